@@ -22,11 +22,46 @@ SHLIB_LINK = -lmetis
 # Nothing here gains from being inlined by the JIT, and bitcode would need clang.
 override with_llvm = no
 
+# These install what they need and build in a temporary folder, so they must work without PGXS.
+STANDALONE_GOALS = demo psql test bench lint
+
+ifneq ($(filter-out $(STANDALONE_GOALS),$(or $(MAKECMDGOALS),all)),)
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
+ifeq ($(wildcard $(PGXS)),)
+$(error $(PG_CONFIG) finds no PGXS. Set PG_CONFIG, or run $(ROOT)test/install-packages)
+endif
 include $(PGXS)
 
-$(OBJS): $(wildcard $(ROOT)src/*/*.h)
+$(OBJS): $(wildcard $(ROOT)src/*.h $(ROOT)src/*/*.h) | object-folders
 
 $(DATA_built): $(SQL_PARTS)
 	cat $^ > $@
+
+.PHONY: object-folders
+object-folders:
+	@mkdir -p $(sort $(dir $(OBJS)))
+endif
+
+.PHONY: $(STANDALONE_GOALS)
+
+demo:
+	@$(ROOT)test/with-server $(ROOT)demo/run
+
+psql:
+	@$(ROOT)test/with-server --interactive $(ROOT)demo/run --psql
+
+# TESTS names suites (regress, tap, oracle) or files. UPDATE_EXPECTED=1 rewrites expected/.
+test:
+	@$(ROOT)test/install-packages test
+	@$(ROOT)test/with-server env PYTHONPATH=$(ROOT)test python3 -u -m runner $(TESTS)
+
+# BENCH names parts, SCALE multiplies the events, and SCM_LOG is the path of the paper's log.
+bench:
+	@$(ROOT)test/install-packages bench
+	@exec env EVENTMINE_SETTINGS="shared_buffers = 2GB; max_wal_size = 4GB; $$EVENTMINE_SETTINGS" \
+		$(ROOT)test/with-server env PYTHONPATH=$(ROOT)test python3 -u -m bench $(BENCH)
+
+lint:
+	@$(ROOT)test/install-packages lint
+	@$(ROOT)test/lint

@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# Builds eventmine, and a private PostgreSQL installation that holds it, outside the checkout.
+
+# copy_sources CHECKOUT FOLDER. A copy has no stale objects and no space in its path, which PGXS
+# cannot take, and the server's user can read it.
+copy_sources() {
+	mkdir "$2"
+	(cd "$1" && tar -cf - --exclude='*.o' --exclude='*.bc' \
+		Makefile ./*.control sql src test expected demo) | tar -xf - --no-same-owner -C "$2"
+	chmod -R u+w,a+rX "$2"
+}
+
+# make_extension FOLDER PG_CONFIG ARGUMENT...: runs make in a copy of the sources.
+# A PostgreSQL built elsewhere, as conda-forge's is, can name a compiler, a warning and a header
+# that this machine does not have.
+make_extension() {
+	local folder=$1 pg_config=$2 compiler flags
+	compiler=${CC:-$("$pg_config" --cc)}
+	command -v "${compiler%% *}" >/dev/null || compiler=gcc
+	flags=$("$pg_config" --cflags)
+	mkdir -p "$folder/fallback"
+	touch "$folder/fallback/xlocale.h"
+	make -s -C "$folder" -j "$(getconf _NPROCESSORS_ONLN)" PG_CONFIG="$pg_config" CC="$compiler" \
+		CFLAGS="${flags/-Wmissing-variable-declarations/} -idirafter fallback ${COPT:-}" "${@:3}"
+}
+
+# conda-forge's server does not look for its files beside itself. Its paths are padded so that
+# they can be rewritten, as conda does on installing.
+rewrite_padded_paths() {
+	local server=$1 stage=$2
+	STAGE=$stage PATHS=$(printf '%s\n' "${@:3}") perl -0777 -pi -e '
+		my $room = length $ENV{STAGE};
+		for my $path (split /\n/, $ENV{PATHS}) {
+			s/(?<=\0)\Q$path\E\0{$room}(?=\0)/$ENV{STAGE}$path/g;
+		}' "$server"
+}
+
+# stage_installation PG_CONFIG STAGE: mirrors the installation under STAGE with symbolic links.
+stage_installation() {
+	local pg_config=$1 stage=$2 bindir sharedir pkglibdir folder program
+	bindir=$("$pg_config" --bindir)
+	sharedir=$("$pg_config" --sharedir)
+	pkglibdir=$("$pg_config" --pkglibdir)
+	for folder in "$bindir" "$sharedir" "$pkglibdir"; do
+		mkdir -p "$stage$folder"
+		cp -Rsf "$folder/." "$stage$folder"
+	done
+
+	# These find the rest of the installation from their own real path.
+	for program in postgres initdb pg_ctl pg_config; do
+		rm -f "$stage$bindir/$program"
+		cp "$bindir/$program" "$stage$bindir/"
+	done
+	if [[ $("$stage$bindir/pg_config" --sharedir) == "$sharedir" ]]; then
+		rewrite_padded_paths "$stage$bindir/postgres" "$stage" "$sharedir" "$pkglibdir"
+	fi
+
+	# Installing must not write through a link to an eventmine that the system already has.
+	find "$stage$sharedir" "$stage$pkglibdir" -type l -name 'eventmine[.-]*' -delete
+}

@@ -1,0 +1,1 @@
+"""Runs the test suites against the private server of test/with-server."""

@@ -1,0 +1,37 @@
+"""What the suites have in common."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+
+
+def built_copy() -> Path:
+    """The copy of the sources that test/with-server built, which tests may write to."""
+    return Path(os.environ["EVENTMINE_TEMP"], "source")
+
+
+@dataclass(frozen=True)
+class Tally:
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+    def __add__(self, other: Tally) -> Tally:
+        return Tally(
+            self.passed + other.passed, self.failed + other.failed, self.skipped + other.skipped
+        )
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    pattern: str  # its files, from the root of the checkout
+    run: Callable[[list[Path]], Tally]
+
+    def files(self) -> list[Path]:
+        return sorted(CHECKOUT.glob(self.pattern))
