@@ -32,28 +32,36 @@ write_to() {
 	"${@:2}" &>"$1"
 }
 
-# Makes the caller's process group the terminal's foreground, then runs the command. Ctrl-C then
+# Makes the caller's process group the terminal's foreground, then becomes the command. Ctrl-C
 # reaches the command alone. Ctrl-Z is ignored, since no shell would be there to resume it.
 with_terminal() {
-	perl -MPOSIX -e '
+	exec perl -MPOSIX -e '
 		$SIG{TSTP} = "IGNORE";
 		{ local $SIG{TTOU} = "IGNORE"; tcsetpgrp(0, getpgrp); }
 		exec { $ARGV[0] } @ARGV or die "$ARGV[0]: $!\n"' -- "$@"
 }
 
-# Succeeds if the group has a live process. Where nothing reaps orphans, kill -0 finds the dead.
-group_is_alive() {
-	kill -0 -- "-$1" 2>/dev/null || return 1
-	[[ ! -d /proc/self ]] || grep -qsE "\) [^Z] [0-9]+ $1 " /proc/[0-9]*/stat
+# job_runs NAME_PATTERN: whether the job has such a live process. Where nothing reaps orphans,
+# kill -0 would find the dead ones too.
+job_runs() {
+	grep -qsE "^[0-9]+ \($1\) [^Z] [0-9]+ $current_job " /proc/[0-9]*/stat
 }
 
-# Asks the job's processes to end, and kills those that are left after ten seconds.
-end_current_job() {
+# Gives up after ten seconds.
+wait_while_job_runs() {
 	local tries=200
-	if [[ -n $current_job ]] && kill -TERM -- "-$current_job" 2>/dev/null; then
-		while group_is_alive "$current_job" && ((--tries)); do
-			sleep 0.05
-		done
+	while job_runs "$1" && ((--tries)); do
+		sleep 0.05
+	done
+}
+
+# Asks the job's processes to end, and kills those that do not.
+end_current_job() {
+	if [[ -n $current_job ]] && kill -0 -- "-$current_job" 2>/dev/null; then
+		# An interrupted initdb leaves shared memory behind.
+		wait_while_job_runs initdb
+		kill -TERM -- "-$current_job" 2>/dev/null || true
+		wait_while_job_runs '.*'
 		kill -KILL -- "-$current_job" 2>/dev/null || true
 	fi
 	current_job=

@@ -1,18 +1,18 @@
 """The Python tests, which compare eventmine with plain definitions. Each method is one test."""
 
-import sys
 import unittest
 from pathlib import Path
 
 from .suite import Suite, Tally
 
 
-class CountingResult(unittest.TextTestResult):
+class CountingResult(unittest.TestResult):
     passed = 0
 
-    def addSuccess(self, test: unittest.TestCase) -> None:  # noqa: N802
+    def addSuccess(self, test: unittest.TestCase) -> None:
         super().addSuccess(test)
         self.passed += 1
+        print(f"{test.id()} ... ok")
 
 
 def run(files: list[Path]) -> Tally:
@@ -27,8 +27,10 @@ def run(files: list[Path]) -> Tally:
             empty_files += 1
         tests.addTest(found)
 
-    result = unittest.TextTestRunner(sys.stdout, verbosity=2, resultclass=CountingResult).run(tests)
-    assert isinstance(result, CountingResult)
+    result = CountingResult()
+    tests.run(result)
+    for test, trace in result.failures + result.errors:
+        print(f"\nFAILED: {test.id()}\n{trace}")
     # A test counts once, however many of its subtests fail.
     broken = {getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors}
     failed = len(broken) + len(result.unexpectedSuccesses) + empty_files
