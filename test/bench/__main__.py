@@ -1,0 +1,41 @@
+"""Usage: make bench [BENCH='AREA-OR-PART ...'] [SCALE=1] [SCM_LOG=path]
+
+Prints Markdown. It fails if a peer's answer differs from ours, but not if a target is missed.
+"""
+
+import os
+import sys
+
+from . import correlation, machine, workloads
+from .db import BenchError, psql
+from .report import Part, print_tables
+
+AREAS: dict[str, list[Part]] = {"correlation": correlation.PARTS}
+
+
+def check_names(names: list[str]) -> None:
+    known = [*AREAS, *(part.__name__ for parts in AREAS.values() for part in parts)]
+    for name in names:
+        if name not in known:
+            raise BenchError(f"there is no benchmark {name}; there are: {' '.join(known)}")
+
+
+def main(names: list[str]) -> None:
+    check_names(names)
+    workload = workloads.describe()
+    psql("CREATE EXTENSION eventmine")
+    print_tables([*machine.describe(), machine.SETUP.row("Workload", workload)])
+    for area, parts in AREAS.items():
+        chosen = [part for part in parts if not names or {area, part.__name__} & set(names)]
+        if chosen:
+            print(f"\n## {area.capitalize()}")
+            print_tables(row for part in chosen for row in part())
+
+
+if __name__ == "__main__":
+    if "EVENTMINE_TEMP" not in os.environ:
+        sys.exit(__doc__)
+    try:
+        main(sys.argv[1:])
+    except BenchError as error:
+        sys.exit(f"bench: {error}")
