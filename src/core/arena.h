@@ -1,0 +1,38 @@
+/*
+ * Many pieces that are freed together, with no overhead for each.
+ *
+ * Slabs grow with the arena, so a small one takes a few bytes and a large one gets huge pages.
+ */
+#ifndef EVENTMINE_ARENA_H
+#define EVENTMINE_ARENA_H
+
+#include "core/budget.h"
+
+typedef struct Arena
+{
+	Budget *budget;
+	struct ArenaSlab *slabs;
+	char *next;
+	Size left;
+	Size total;
+} Arena;
+
+extern void arena_init(Arena *arena, Budget *budget);
+extern void arena_free(Arena *arena);
+extern void arena_add_slab(Arena *arena, Size at_least);
+
+/* A piece is aligned to any power of two, up to 8, that divides the size of every piece. */
+static inline void *
+arena_alloc(Arena *arena, Size bytes)
+{
+	if (unlikely(bytes > arena->left))
+		arena_add_slab(arena, bytes);
+
+	char *piece = arena->next;
+
+	arena->next += bytes;
+	arena->left -= bytes;
+	return piece;
+}
+
+#endif

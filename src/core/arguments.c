@@ -1,0 +1,125 @@
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/float.h"
+
+#include "core/arguments.h"
+#include "core/attribute.h"
+
+Datum
+argument_required(FunctionCallInfo fcinfo, int number, const char *name)
+{
+	if (PG_ARGISNULL(number))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("%s must not be null", name));
+	return PG_GETARG_DATUM(number);
+}
+
+char *
+argument_text(FunctionCallInfo fcinfo, int number, const char *name)
+{
+	return TextDatumGetCString(argument_required(fcinfo, number, name));
+}
+
+char *
+argument_optional_text(FunctionCallInfo fcinfo, int number)
+{
+	return PG_ARGISNULL(number) ? NULL : TextDatumGetCString(PG_GETARG_DATUM(number));
+}
+
+double
+argument_fraction(FunctionCallInfo fcinfo, int number, const char *name)
+{
+	double fraction = DatumGetFloat8(argument_required(fcinfo, number, name));
+
+	if (!(fraction >= 0 && fraction <= 1))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s must be between 0 and 1, not %s", name, float8out_internal(fraction)),
+				errhint("It is a fraction: write 5%% as 0.05."));
+	return fraction;
+}
+
+int
+argument_integer(FunctionCallInfo fcinfo, int number, const char *name, int least, int most)
+{
+	int integer = DatumGetInt32(argument_required(fcinfo, number, name));
+
+	if (integer < least || integer > most)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s must be between %d and %d, not %d", name, least, most, integer));
+	return integer;
+}
+
+Source *
+argument_source(FunctionCallInfo fcinfo, int number)
+{
+	return source_open(argument_text(fcinfo, number, "source"));
+}
+
+Attribute *
+argument_role(FunctionCallInfo fcinfo, int number, const char *name, const Source *source)
+{
+	char *written = argument_optional_text(fcinfo, number);
+
+	return written ? attribute_find(source, written, name) : NULL;
+}
+
+/* A null element is an error that gives the name, or is passed over if that is NULL. */
+static List *
+text_list(ArrayType *array, const char *name)
+{
+	List *texts = NIL;
+	Datum *elements;
+	bool *nulls;
+	int count;
+
+	deconstruct_array(array, TEXTOID, -1, false, TYPALIGN_INT, &elements, &nulls, &count);
+	for (int i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (!nulls[i])
+			texts = lappend(texts, TextDatumGetCString(elements[i]));
+		else if (name)
+			ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+					errmsg("element %d of %s must not be null", i + 1, name));
+	}
+	return texts;
+}
+
+static List *
+named_attributes(FunctionCallInfo fcinfo, int number, const char *name, const Source *source)
+{
+	return attributes_find(source, text_list(PG_GETARG_ARRAYTYPE_P(number), name), name);
+}
+
+List *
+argument_attributes(FunctionCallInfo fcinfo, int number, const Source *source)
+{
+	List *attributes = PG_ARGISNULL(number)
+						   ? attributes_all(source)
+						   : named_attributes(fcinfo, number, "attributes", source);
+	ListCell *attribute;
+
+	foreach(attribute, attributes)
+		((Attribute *) lfirst(attribute))->expands = true;
+	return attributes;
+}
+
+List *
+argument_order(FunctionCallInfo fcinfo, int ts_number, int order_by_number, const Source *source)
+{
+	Attribute *ts = argument_role(fcinfo, ts_number, "ts", source);
+
+	if (!PG_ARGISNULL(order_by_number))
+		return named_attributes(fcinfo, order_by_number, "order_by", source);
+	return ts ? list_make1(ts) : NIL;
+}
+
+List *
+argument_null_values(FunctionCallInfo fcinfo, int number)
+{
+	return PG_ARGISNULL(number) ? NIL : text_list(PG_GETARG_ARRAYTYPE_P(number), NULL);
+}

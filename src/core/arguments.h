@@ -1,0 +1,38 @@
+/*
+ * SQL arguments as C values. Errors name the argument.
+ */
+#ifndef EVENTMINE_ARGUMENTS_H
+#define EVENTMINE_ARGUMENTS_H
+
+#include "fmgr.h"
+
+#include "core/source.h"
+
+/* Begins a function that SQL calls. PostgreSQL 15 does not export one by itself. */
+#define SQL_FUNCTION(name)                                                                         \
+	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS);                                               \
+	PG_FUNCTION_INFO_V1(name)
+
+/* These refuse NULL. */
+extern Datum argument_required(FunctionCallInfo fcinfo, int number, const char *name);
+extern char *argument_text(FunctionCallInfo fcinfo, int number, const char *name);
+extern double argument_fraction(FunctionCallInfo fcinfo, int number, const char *name);
+extern int argument_integer(FunctionCallInfo fcinfo, int number, const char *name, int least,
+							int most);
+extern Source *argument_source(FunctionCallInfo fcinfo, int number);
+
+/* Returns NULL for NULL. */
+extern char *argument_optional_text(FunctionCallInfo fcinfo, int number);
+extern Attribute *argument_role(FunctionCallInfo fcinfo, int number, const char *name,
+								const Source *source);
+
+/* NULL means all. A JSON column or path stands for every path at or below it. */
+extern List *argument_attributes(FunctionCallInfo fcinfo, int number, const Source *source);
+
+/* Returns the attributes of order_by, or else that of ts, or else NIL. */
+extern List *argument_order(FunctionCallInfo fcinfo, int ts_number, int order_by_number,
+							const Source *source);
+
+extern List *argument_null_values(FunctionCallInfo fcinfo, int number);
+
+#endif

@@ -1,0 +1,42 @@
+/*
+ * From the names that users write to a source's attributes, and back.
+ */
+#ifndef EVENTMINE_ATTRIBUTE_H
+#define EVENTMINE_ATTRIBUTE_H
+
+#include "core/names.h"
+#include "core/source.h"
+
+/* Returns NULL unless the text is exactly a column's name. */
+extern Attribute *attribute_find_exact(const Source *source, const char *written,
+									   const char *argument);
+
+/*
+ * These try the exact column name, then a dotted path, then the only match ignoring case. That a
+ * path is there in the documents is for json_probe() to say.
+ */
+extern Attribute *attribute_find(const Source *source, const char *written, const char *argument);
+extern Attribute *attribute_find_dotted(const Source *source, const DottedName *name,
+										const char *argument);
+extern List *attributes_find(const Source *source, const List *names, const char *argument);
+
+extern List *attributes_all(const Source *source);
+
+/* The columns that hold these attributes, once each and in order, and the place of one of them. */
+extern List *attributes_whole_columns(const List *attributes);
+extern int attributes_field_of(const List *whole_columns, const Attribute *attribute);
+
+/* By column, then by path, bytewise. */
+extern int attribute_compare(const Attribute *a, const Attribute *b);
+
+/* Spells it so that attribute_find() reads it back. */
+extern char *attribute_name(const Source *source, const Attribute *attribute);
+
+/* Spells it so that attribute_find_dotted() reads it back. */
+extern void attribute_append_dotted(StringInfo out, const Source *source,
+									const Attribute *attribute);
+
+/* Pads a path or a rule until it is not also a column's name, which would be tried first. */
+extern char *attribute_avoid_column_names(const Source *source, char *written);
+
+#endif

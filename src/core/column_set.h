@@ -1,0 +1,79 @@
+/*
+ * Encodes values, event by event, into columns of ids from one dictionary.
+ *
+ * Values wait until a block of events is complete. They are then looked up a column at a time,
+ * which keeps the branches predictable and lets the dictionary's cache misses overlap.
+ */
+#ifndef EVENTMINE_COLUMN_SET_H
+#define EVENTMINE_COLUMN_SET_H
+
+#include "core/column.h"
+#include "core/dictionary.h"
+#include "core/progress.h"
+#include "core/scratch.h"
+#include "core/source.h"
+
+#define MAX_EVENTS PG_INT32_MAX
+
+typedef struct EncodedColumn
+{
+	uint64 waiting_events; /* of the open block */
+	int waiting_count;
+	Value waiting[BLOCK_EVENTS];
+
+	/* The open stripe. */
+	uint64 present[STRIPE_BLOCKS];
+	uint32 *ids;
+	Size id_capacity;
+	uint32 id_count;
+
+	Attribute attribute;
+	Column cells; /* complete after column_set_finish() */
+} EncodedColumn;
+
+typedef struct ColumnSet
+{
+	Budget *budget;
+	Progress *progress;
+	Dictionary dictionary;
+	uint32 null_ids; /* the ids below this are the null_values, and are in no column */
+	EncodedColumn **columns;
+	Size column_capacity;
+	int column_count;
+	uint32 events;
+	uint32 encoded_events;
+	Scratch scratch; /* must hold the text of the waiting values */
+	Arena stripes;
+} ColumnSet;
+
+extern ColumnSet *column_set_create(Budget *budget, Progress *progress, uint64 seed,
+									const List *null_values);
+
+/* May be called at any time. The column is null in the events before. */
+extern EncodedColumn *column_set_add_column(ColumnSet *set, int source_column, List *path);
+
+extern void column_set_flush(ColumnSet *set);
+
+/* Encodes what waits. */
+extern void column_set_finish(ColumnSet *set);
+
+/* Puts the columns in the order of their attributes, as column_set_find() needs them. */
+extern void column_set_sort(ColumnSet *set);
+extern int column_set_find(const ColumnSet *set, const Attribute *attribute);
+
+/* At most once for a column in an event. */
+static inline void
+column_set_put(const ColumnSet *set, EncodedColumn *column, Value value)
+{
+	column->waiting[column->waiting_count++] = value;
+	column->waiting_events |= UINT64CONST(1) << (set->events % BLOCK_EVENTS);
+}
+
+static inline void
+column_set_end_event(ColumnSet *set)
+{
+	if (++set->events % BLOCK_EVENTS == 0 || scratch_is_full(&set->scratch))
+		column_set_flush(set);
+}
+
+#endif

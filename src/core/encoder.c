@@ -1,0 +1,231 @@
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "libpq/pqformat.h"
+#include "port/pg_bswap.h"
+
+#include "core/attribute.h"
+#include "core/canonical.h"
+#include "core/encoder.h"
+
+typedef struct EncoderInput
+{
+	EncodedColumn *column; /* NULL for JSON */
+	bool is_text;
+	bool by_value;
+	char alignment;
+	int16 stored_length;
+	JsonPath *root;
+	CanonicalType *type;
+} EncoderInput;
+
+EncoderSpec
+encoder_spec(const Source *source, List *attributes, List *null_values)
+{
+	EncoderSpec spec = {
+		.attributes = attributes, .null_values = null_values, .seed = dictionary_random_seed()};
+	ListCell *column;
+
+	foreach(column, attributes_whole_columns(attributes))
+		spec.column_names = lappend(spec.column_names, attribute_name(source, lfirst(column)));
+	return spec;
+}
+
+static void
+write_strings(StringInfo out, const List *strings)
+{
+	ListCell *string;
+
+	pq_sendint32(out, list_length(strings));
+	foreach(string, strings)
+		pq_sendbytes(out, lfirst(string), (int) strlen(lfirst(string)) + 1);
+}
+
+static List *
+read_strings(StringInfo in)
+{
+	List *strings = NIL;
+
+	for (uint32 count = pq_getmsgint(in, 4); count > 0; count--)
+		strings = lappend(strings, pstrdup(pq_getmsgrawstring(in)));
+	return strings;
+}
+
+void
+encoder_spec_write(const EncoderSpec *spec, StringInfo out)
+{
+	ListCell *cell;
+
+	pq_sendint64(out, spec->seed);
+	write_strings(out, spec->column_names);
+	write_strings(out, spec->null_values);
+	pq_sendint32(out, list_length(spec->attributes));
+	foreach(cell, spec->attributes)
+	{
+		const Attribute *attribute = lfirst(cell);
+
+		pq_sendint32(out, attribute->column);
+		pq_sendbyte(out, attribute->expands);
+		write_strings(out, attribute->path);
+	}
+}
+
+EncoderSpec
+encoder_spec_read(StringInfo in)
+{
+	EncoderSpec spec = {.seed = pq_getmsgint64(in)};
+
+	spec.column_names = read_strings(in);
+	spec.null_values = read_strings(in);
+	for (uint32 count = pq_getmsgint(in, 4); count > 0; count--)
+	{
+		Attribute *attribute = palloc0(sizeof(Attribute));
+
+		attribute->column = (int) pq_getmsgint(in, 4);
+		attribute->expands = pq_getmsgbyte(in);
+		attribute->path = read_strings(in);
+		spec.attributes = lappend(spec.attributes, attribute);
+	}
+	return spec;
+}
+
+Encoder *
+encoder_create(const EncoderSpec *spec, TupleDesc fields, Budget *budget, Progress *progress)
+{
+	Encoder *encoder = budget_alloc0(budget, sizeof(Encoder));
+	List *columns = attributes_whole_columns(spec->attributes);
+	ListCell *cell;
+
+	encoder->set = column_set_create(budget, progress, spec->seed, spec->null_values);
+	encoder->paths.set = encoder->set;
+	encoder->input_count = list_length(columns);
+	encoder->inputs = budget_array0(budget, EncoderInput, encoder->input_count);
+	for (int i = 0; i < encoder->input_count; i++)
+	{
+		EncoderInput *input = &encoder->inputs[i];
+		Form_pg_attribute field = TupleDescAttr(fields, i);
+		int column = ((Attribute *) list_nth(columns, i))->column;
+
+		input->type = budget_alloc(budget, sizeof(CanonicalType));
+		canonical_type_init(input->type, field->atttypid, budget->context);
+		input->is_text = input->type->base_type == TEXTOID;
+		input->by_value = field->attbyval;
+		input->alignment = field->attalign;
+		input->stored_length = field->attlen;
+		if (input->type->base_type == JSONBOID)
+			input->root =
+				json_paths_add_root(&encoder->paths, column, list_nth(spec->column_names, i));
+		else
+			input->column = column_set_add_column(encoder->set, column, NIL);
+	}
+	foreach(cell, spec->attributes)
+	{
+		JsonPath *root = encoder->inputs[attributes_field_of(columns, lfirst(cell))].root;
+
+		CHECK_FOR_INTERRUPTS();
+		if (root)
+			json_paths_want(&encoder->paths, root, lfirst(cell));
+	}
+	return encoder;
+}
+
+static void
+encode_datum(Encoder *encoder, const EncoderInput *input, Datum datum)
+{
+	Value value;
+
+	if (input->root)
+		json_paths_encode(&encoder->paths, input->root, datum);
+	else if (canonical_value(input->type, datum, &encoder->set->scratch, &value))
+		column_set_put(encoder->set, input->column, value);
+}
+
+/* Returns the offset after the field. */
+static Size
+encode_stored_field(Encoder *encoder, const EncoderInput *input, const char *data, Size offset)
+{
+	offset = att_align_pointer(offset, input->alignment, input->stored_length, data + offset);
+	encode_datum(encoder, input, fetch_att(data + offset, input->by_value, input->stored_length));
+	return att_addlength_pointer(offset, input->stored_length, data + offset);
+}
+
+static inline uint64
+non_null_fields(const HeapTupleHeaderData *tuple, int first, int count)
+{
+	uint64 bits = PG_UINT64_MAX;
+
+	if (tuple->t_infomask & HEAP_HASNULL)
+		memcpy(&bits, tuple->t_bits + first / BITS_PER_BYTE, sizeof(bits));
+#ifdef WORDS_BIGENDIAN
+	bits = pg_bswap64(bits);
+#endif
+	return count - first >= 64 ? bits : bits & ((UINT64CONST(1) << (count - first)) - 1);
+}
+
+/*
+ * Takes a table's row apart without a slot. That does no work for a null, and one copy of the row
+ * keeps all of its short texts until the block is encoded.
+ */
+static void
+encode_stored_row(Encoder *encoder, HeapTuple stored)
+{
+	ColumnSet *set = encoder->set;
+	const HeapTupleHeaderData *tuple =
+		(HeapTupleHeader) scratch_copy_aligned(&set->scratch, stored->t_data, stored->t_len);
+	const char *data = (const char *) tuple + tuple->t_hoff;
+	Size offset = 0;
+
+	for (int first = 0; first < encoder->input_count; first += 64)
+	{
+		const EncoderInput *inputs = encoder->inputs + first;
+
+		for (uint64 fields = non_null_fields(tuple, first, encoder->input_count); fields != 0;
+			 fields &= fields - 1)
+		{
+			const EncoderInput *input = &inputs[pg_rightmost_one_pos64(fields)];
+			const char *field = data + offset;
+
+			if (input->is_text && VARATT_IS_1B(field) && !VARATT_IS_1B_E(field))
+			{
+				uint32 size = VARSIZE_1B(field);
+
+				column_set_put(set, input->column, (Value){.data = field + 1, .length = size - 1});
+				offset += size;
+			}
+			else
+				offset = encode_stored_field(encoder, input, data, offset);
+		}
+	}
+}
+
+/* Returns NULL unless the row is a table's own tuple, and its fields are just the inputs. */
+static inline HeapTuple
+stored_row(const Encoder *encoder, TupleTableSlot *row)
+{
+	if (!TTS_IS_BUFFERTUPLE(row) || row->tts_tupleDescriptor->natts != encoder->input_count)
+		return NULL;
+
+	HeapTuple tuple = ((HeapTupleTableSlot *) row)->tuple;
+
+	return tuple && HeapTupleHeaderGetNatts(tuple->t_data) == encoder->input_count ? tuple : NULL;
+}
+
+bool
+encoder_add_row(TupleTableSlot *row, void *state)
+{
+	Encoder *encoder = state;
+	HeapTuple stored = stored_row(encoder, row);
+
+	if (stored)
+		encode_stored_row(encoder, stored);
+	else
+	{
+		slot_getallattrs(row);
+		for (int i = 0; i < encoder->input_count; i++)
+			if (!row->tts_isnull[i])
+				encode_datum(encoder, &encoder->inputs[i], row->tts_values[i]);
+	}
+	column_set_end_event(encoder->set);
+	return true;
+}

@@ -1,0 +1,40 @@
+/*
+ * Turns a source's rows into encoded columns, one for each attribute.
+ */
+#ifndef EVENTMINE_ENCODER_H
+#define EVENTMINE_ENCODER_H
+
+#include "executor/tuptable.h"
+
+#include "core/column_set.h"
+#include "core/json_paths.h"
+
+/* What to encode. It can be sent to a worker. */
+typedef struct EncoderSpec
+{
+	List *attributes;
+	List *column_names; /* of attributes_whole_columns(attributes) */
+	List *null_values;  /* of char * */
+	uint64 seed;
+} EncoderSpec;
+
+typedef struct Encoder
+{
+	ColumnSet *set;
+	JsonPaths paths;
+	struct EncoderInput *inputs;
+	int input_count;
+} Encoder;
+
+extern EncoderSpec encoder_spec(const Source *source, List *attributes, List *null_values);
+extern void encoder_spec_write(const EncoderSpec *spec, StringInfo out);
+extern EncoderSpec encoder_spec_read(StringInfo in);
+
+/* The rows must start with the fields attributes_whole_columns(spec->attributes). */
+extern Encoder *encoder_create(const EncoderSpec *spec, TupleDesc fields, Budget *budget,
+							   Progress *progress);
+
+/* A RowHandler. After the last row, call column_set_finish() and column_set_sort(). */
+extern bool encoder_add_row(TupleTableSlot *row, void *state);
+
+#endif

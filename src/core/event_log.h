@@ -1,0 +1,46 @@
+/*
+ * A source read once into memory, with its events numbered from 0 in source order.
+ */
+#ifndef EVENTMINE_EVENT_LOG_H
+#define EVENTMINE_EVENT_LOG_H
+
+#include "core/column_set.h"
+
+typedef struct LogRequest
+{
+	const Source *source;
+	List *attributes; /* to encode */
+	List *null_values;
+	bool wants_labels;
+	Attribute *event_id; /* what to label events with, or NULL for their numbers from 1 */
+	List *order_by;      /* attributes, or NIL for source order */
+} LogRequest;
+
+typedef struct EventLog
+{
+	const Source *source;
+	Budget *budget;
+	Progress *progress;
+	ColumnSet *set;
+	uint32 events;
+	text **labels; /* NULL for an event whose id is null */
+	uint32 *order; /* the events in the wanted order, or NULL for source order */
+} EventLog;
+
+extern EventLog *event_log_read(const LogRequest *request, Budget *budget);
+
+/* The attribute must be one of those requested. */
+extern const Column *event_log_column(const EventLog *log, const Attribute *attribute);
+
+/* Returns its id for each event, with NO_VALUE for null. */
+extern uint32 *event_log_values(const EventLog *log, const Attribute *attribute);
+
+extern Datum event_log_label_array(const EventLog *log, const uint32 *events, uint32 count);
+
+static inline uint32
+event_log_nth(const EventLog *log, uint32 place)
+{
+	return log->order ? log->order[place] : place;
+}
+
+#endif

@@ -1,0 +1,186 @@
+#include "postgres.h"
+
+#include "catalog/pg_operator.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/tuplesort.h"
+#include "utils/typcache.h"
+
+#include "core/attribute.h"
+#include "core/event_order.h"
+
+#define MIN_SORT_KB 64
+
+typedef struct IntegerKey
+{
+	int64 key;
+	uint32 is_null;
+	uint32 event;
+} IntegerKey;
+
+struct EventOrder
+{
+	Budget *budget;
+	int first_field;
+	int key_count;
+	uint32 events;
+
+	/* One key that is an integer or a time, as most are, needs no tuples. */
+	IntegerKey *integers;
+	Size integer_capacity;
+	int16 integer_bytes; /* 0 if the keys are of another kind */
+
+	Tuplesortstate *sort;
+	TupleTableSlot *sorted_row; /* the keys, and then the event's number */
+	int sort_kb;
+};
+
+static inline int
+compare_integer_keys(const IntegerKey *a, const IntegerKey *b)
+{
+	if (a->key != b->key)
+		return a->key < b->key ? -1 : 1;
+	if (a->is_null != b->is_null)
+		return a->is_null ? 1 : -1;
+	return (a->event > b->event) - (a->event < b->event);
+}
+
+#define ST_SORT sort_integer_keys
+#define ST_ELEMENT_TYPE IntegerKey
+#define ST_COMPARE(a, b) compare_integer_keys(a, b)
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+static bool
+sorts_as_integer(Oid type)
+{
+	return type == INT2OID || type == INT4OID || type == INT8OID || type == DATEOID ||
+		   type == TIMEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;
+}
+
+static Oid
+less_than(const Source *source, const Attribute *key, Oid type)
+{
+	Oid less = lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr;
+
+	if (!OidIsValid(less))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+				errmsg("attribute \"%s\" in %s cannot order events", attribute_name(source, key),
+					   key->argument),
+				errdetail("Its type, %s, has no order.", format_type_be(type)),
+				errhint("Name another, or cast it in a source query."));
+	return less;
+}
+
+static void
+begin_tuplesort(EventOrder *order, const Source *source, const List *keys, TupleDesc fields)
+{
+	int count = order->key_count + 1;
+	TupleDesc sorted = CreateTemplateTupleDesc(count);
+	AttrNumber *numbers = palloc(count * sizeof(AttrNumber));
+	Oid *operators = palloc(count * sizeof(Oid));
+	Oid *collations = palloc0(count * sizeof(Oid));
+	bool *nulls_first = palloc0(count * sizeof(bool));
+
+	for (int i = 0; i < count; i++)
+		numbers[i] = (AttrNumber) (i + 1);
+	for (int i = 0; i < order->key_count; i++)
+	{
+		Form_pg_attribute field = TupleDescAttr(fields, order->first_field + i);
+
+		TupleDescCopyEntry(sorted, numbers[i], fields, (AttrNumber) (order->first_field + i + 1));
+		operators[i] = less_than(source, list_nth(keys, i), field->atttypid);
+		collations[i] = field->attcollation;
+	}
+	TupleDescInitEntry(sorted, (AttrNumber) count, NULL, INT4OID, -1, 0);
+	operators[count - 1] = Int4LessOperator;
+
+	order->sort_kb = (int) Max(budget_remaining(order->budget) / 4 / 1024, MIN_SORT_KB);
+	budget_charge(order->budget, (Size) order->sort_kb * 1024);
+	order->sort = tuplesort_begin_heap(sorted, count, numbers, operators, collations, nulls_first,
+									   order->sort_kb, NULL, TUPLESORT_NONE);
+	order->sorted_row = MakeSingleTupleTableSlot(sorted, &TTSOpsMinimalTuple);
+}
+
+EventOrder *
+event_order_begin(const Source *source, const List *keys, TupleDesc fields, int first_field,
+				  Budget *budget)
+{
+	EventOrder *order = palloc(sizeof(EventOrder));
+	Form_pg_attribute first = TupleDescAttr(fields, first_field);
+
+	*order =
+		(EventOrder){.budget = budget, .first_field = first_field, .key_count = list_length(keys)};
+	if (order->key_count == 1 && sorts_as_integer(getBaseType(first->atttypid)))
+		order->integer_bytes = first->attlen;
+	else
+		begin_tuplesort(order, source, keys, fields);
+	return order;
+}
+
+static int64
+integer_of(Datum datum, int16 bytes)
+{
+	return bytes == sizeof(int64)   ? DatumGetInt64(datum)
+		   : bytes == sizeof(int32) ? DatumGetInt32(datum)
+									: DatumGetInt16(datum);
+}
+
+void
+event_order_add(EventOrder *order, const TupleTableSlot *row)
+{
+	const Datum *values = row->tts_values + order->first_field;
+	const bool *nulls = row->tts_isnull + order->first_field;
+
+	if (order->integer_bytes > 0)
+	{
+		budget_reserve(order->budget, order->integers, order->integer_capacity, order->events + 1);
+		order->integers[order->events] = (IntegerKey){
+			.key = nulls[0] ? PG_INT64_MAX : integer_of(values[0], order->integer_bytes),
+			.is_null = nulls[0],
+			.event = order->events};
+	}
+	else
+	{
+		TupleTableSlot *slot = ExecClearTuple(order->sorted_row);
+
+		memcpy(slot->tts_values, values, order->key_count * sizeof(Datum));
+		memcpy(slot->tts_isnull, nulls, order->key_count * sizeof(bool));
+		slot->tts_values[order->key_count] = Int32GetDatum((int32) order->events);
+		slot->tts_isnull[order->key_count] = false;
+		tuplesort_puttupleslot(order->sort, ExecStoreVirtualTuple(slot));
+	}
+	order->events++;
+}
+
+uint32 *
+event_order_finish(EventOrder *order)
+{
+	uint32 *events = budget_array(order->budget, uint32, order->events);
+	bool is_null;
+
+	if (order->integer_bytes > 0)
+	{
+		if (order->events > 0)
+			sort_integer_keys(order->integers, order->events);
+		for (uint32 i = 0; i < order->events; i++)
+			events[i] = order->integers[i].event;
+		budget_free(order->budget, order->integers);
+		return events;
+	}
+	tuplesort_performsort(order->sort);
+	for (uint32 i = 0; tuplesort_gettupleslot(order->sort, true, false, order->sorted_row, NULL);
+		 i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		events[i] = DatumGetInt32(slot_getattr(order->sorted_row, order->key_count + 1, &is_null));
+	}
+	ExecDropSingleTupleTableSlot(order->sorted_row);
+	tuplesort_end(order->sort);
+	budget_refund(order->budget, (Size) order->sort_kb * 1024);
+	return events;
+}

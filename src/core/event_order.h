@@ -1,0 +1,24 @@
+/*
+ * Sorts events by some of their fields: ascending, nulls last, and ties in source order.
+ */
+#ifndef EVENTMINE_EVENT_ORDER_H
+#define EVENTMINE_EVENT_ORDER_H
+
+#include "executor/tuptable.h"
+
+#include "core/budget.h"
+#include "core/source.h"
+
+typedef struct EventOrder EventOrder;
+
+/* The keys are the rows' fields from `first_field` on. */
+extern EventOrder *event_order_begin(const Source *source, const List *keys, TupleDesc fields,
+									 int first_field, Budget *budget);
+
+/* The row must be deformed. */
+extern void event_order_add(EventOrder *order, const TupleTableSlot *row);
+
+/* Returns the events' numbers, from 0, in order. */
+extern uint32 *event_order_finish(EventOrder *order);
+
+#endif

@@ -1,0 +1,16 @@
+/*
+ * Checks that the JSON paths which a user named are there, so that a slip is an error and not an
+ * attribute of nulls.
+ */
+#ifndef EVENTMINE_JSON_PROBE_H
+#define EVENTMINE_JSON_PROBE_H
+
+#include "core/source.h"
+
+/*
+ * Reads the source until it has met every path, which is usually at its first rows. A path that is
+ * there only in another case is corrected in place. A column with no document accepts any path.
+ */
+extern void json_probe(const Source *source, const List *attributes);
+
+#endif

@@ -1,0 +1,16 @@
+/*
+ * The eventmine.* settings, and changing PostgreSQL's own for a while.
+ */
+#ifndef EVENTMINE_SETTINGS_H
+#define EVENTMINE_SETTINGS_H
+
+extern int setting_max_memory_kb;
+extern int setting_max_result_rows;
+extern int setting_progress_interval_ms;
+
+extern void settings_define(void);
+
+/* Lasts until the enclosing NewGUCNestLevel() ends. Allowed in parallel mode. */
+extern void settings_override(const char *name, const char *value);
+
+#endif

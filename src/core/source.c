@@ -1,0 +1,308 @@
+#include "postgres.h"
+
+#include "catalog/namespace.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "parser/analyze.h"
+#include "parser/parser.h"
+#include "rewrite/rewriteHandler.h"
+#include "tcop/tcopprot.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/varlena.h"
+
+#include "core/settings.h"
+#include "core/source.h"
+
+#define SOURCE_HINT "Give a table's or view's name, or one SELECT, WITH, TABLE or VALUES query."
+
+static void
+place_error(void *source_text)
+{
+	int position = geterrposition();
+
+	if (position > 0)
+	{
+		errposition(0);
+		internalerrposition(position);
+		internalerrquery(source_text);
+	}
+	errcontext("reading the source");
+}
+
+void
+source_guard_begin(SourceGuard *guard, const char *source_text)
+{
+	guard->settings_level = NewGUCNestLevel();
+	settings_override("transaction_read_only", "on");
+	settings_override("synchronize_seqscans", "off");
+	guard->context = (ErrorContextCallback){.previous = error_context_stack,
+											.callback = place_error,
+											.arg = unconstify(char *, source_text)};
+	error_context_stack = &guard->context;
+}
+
+void
+source_guard_end(SourceGuard *guard)
+{
+	error_context_stack = guard->context.previous;
+	AtEOXact_GUC(false, guard->settings_level);
+}
+
+/* Returns NULL for text that is not a name. SELECT*FROM(...)t has no space, but is none. */
+static RangeVar *
+relation_name(const char *source_text)
+{
+	List *parts;
+	List *qualified = NIL;
+	ListCell *part;
+	bool in_quotes = false;
+
+	for (const char *c = source_text; *c != '\0'; c++)
+	{
+		in_quotes ^= *c == '"';
+		if (!in_quotes && strchr("(*;'", *c) != NULL)
+			return NULL;
+	}
+	if (!SplitIdentifierString(pstrdup(source_text), '.', &parts) || parts == NIL)
+		return NULL;
+	foreach(part, parts)
+		qualified = lappend(qualified, makeString(lfirst(part)));
+	return makeRangeVarFromNameList(qualified);
+}
+
+static void
+refuse_writing(const char *detail)
+{
+	ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
+			errmsg("source must be a query that only reads"), errdetail("%s", detail),
+			errhint(SOURCE_HINT));
+}
+
+static void
+hint_at_quotes(void *unused)
+{
+	if (geterrcode() == ERRCODE_SYNTAX_ERROR)
+		errhint(SOURCE_HINT " A name with spaces needs double quotes.");
+}
+
+static Node *
+parse_query(const char *source_text)
+{
+	ErrorContextCallback hint = {.previous = error_context_stack, .callback = hint_at_quotes};
+
+	error_context_stack = &hint;
+
+	List *statements = raw_parser(source_text, RAW_PARSE_DEFAULT);
+
+	error_context_stack = hint.previous;
+	if (statements == NIL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("source is empty"),
+				errhint(SOURCE_HINT));
+	if (list_length(statements) > 1)
+		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+				errmsg("source must be one statement, but it holds %d", list_length(statements)),
+				errhint(SOURCE_HINT));
+
+	Node *query = linitial_node(RawStmt, statements)->stmt;
+
+	if (!IsA(query, SelectStmt))
+		refuse_writing("The statement is not a SELECT.");
+	return query;
+}
+
+static Query *
+analyze(Node *select, const char *source_text)
+{
+	RawStmt *statement = makeNode(RawStmt);
+
+	statement->stmt = copyObject(select);
+
+	Query *query = parse_analyze_fixedparams(statement, source_text, NULL, 0, NULL);
+
+	if (query->commandType != CMD_SELECT)
+		refuse_writing("SELECT INTO would create a table.");
+	if (query->hasModifyingCTE)
+		refuse_writing("Its WITH clause changes data.");
+	if (query->rowMarks != NIL)
+		refuse_writing("FOR UPDATE and FOR SHARE write locks into the rows.");
+	return query;
+}
+
+static Node *
+column_reference(Node *field)
+{
+	ColumnRef *reference = makeNode(ColumnRef);
+
+	reference->fields = list_make1(field);
+	reference->location = -1;
+	return (Node *) reference;
+}
+
+static Node *
+select_from(Node *from, const List *expressions)
+{
+	SelectStmt *select = makeNode(SelectStmt);
+	ListCell *expression;
+
+	select->fromClause = list_make1(from);
+	foreach(expression, expressions)
+	{
+		ResTarget *target = makeNode(ResTarget);
+
+		target->val = lfirst(expression);
+		target->location = -1;
+		select->targetList = lappend(select->targetList, target);
+	}
+	return (Node *) select;
+}
+
+Source *
+source_open(const char *source_text)
+{
+	Source *source = palloc0(sizeof(Source));
+	RangeVar *relation = relation_name(source_text);
+	SourceGuard guard;
+	ListCell *cell;
+
+	source_guard_begin(&guard, source_text);
+	source->text = source_text;
+	source->from = relation ? (Node *) relation : parse_query(source_text);
+
+	Node *star = column_reference((Node *) makeNode(A_Star));
+	Query *query =
+		analyze(relation ? select_from(source->from, list_make1(star)) : source->from, source_text);
+
+	source_guard_end(&guard);
+
+	source->columns = palloc(list_length(query->targetList) * sizeof(SourceColumn));
+	foreach(cell, query->targetList)
+	{
+		TargetEntry *target = lfirst(cell);
+		Oid type = getBaseType(exprType((Node *) target->expr));
+
+		if (!target->resjunk)
+			source->columns[source->column_count++] = (SourceColumn){
+				.name = target->resname, .is_json = type == JSONOID || type == JSONBOID};
+	}
+	return source;
+}
+
+/* A query's columns go by their numbers, because their names may repeat. */
+static String *
+column_label(const Source *source, int column)
+{
+	return makeString(IsA(source->from, RangeVar) ? source->columns[column].name
+												  : psprintf("c%d", column));
+}
+
+static Node *
+from_item(const Source *source)
+{
+	if (IsA(source->from, RangeVar))
+		return source->from;
+
+	RangeSubselect *item = makeNode(RangeSubselect);
+
+	item->subquery = source->from;
+	item->alias = makeAlias("source", NIL);
+	for (int column = 0; column < source->column_count; column++)
+		item->alias->colnames = lappend(item->alias->colnames, column_label(source, column));
+	return (Node *) item;
+}
+
+static Node *
+string_literal(char *source_text)
+{
+	A_Const *literal = makeNode(A_Const);
+
+	literal->val.sval = *makeString(source_text);
+	literal->location = -1;
+	return (Node *) literal;
+}
+
+static Node *
+attribute_expression(const Source *source, const Attribute *attribute)
+{
+	Node *expression = column_reference((Node *) column_label(source, attribute->column));
+	ListCell *key;
+
+	if (!source->columns[attribute->column].is_json)
+		return expression;
+
+	TypeCast *cast = makeNode(TypeCast);
+
+	cast->arg = expression;
+	cast->typeName = makeTypeNameFromOid(JSONBOID, -1);
+	cast->location = -1;
+	expression = (Node *) cast;
+	if (attribute->path == NIL)
+		return expression;
+	foreach(key, attribute->path)
+		expression = (Node *) makeFuncCall(SystemFuncName("jsonb_object_field"),
+										   list_make2(expression, string_literal(lfirst(key))),
+										   COERCE_EXPLICIT_CALL, -1);
+	return (Node *) makeA_Expr(AEXPR_NULLIF, SystemFuncName("="), expression,
+							   string_literal("null"), -1);
+}
+
+/* The order of the rows must depend neither on the settings nor on which attributes are read. */
+static void
+keep_source_order(const Source *source)
+{
+	settings_override("enable_seqscan", "on");
+	settings_override("enable_indexonlyscan", "off");
+	if (IsA(source->from, RangeVar) &&
+		get_rel_relkind(RangeVarGetRelid((RangeVar *) source->from, NoLock, false)) != RELKIND_VIEW)
+		settings_override("enable_indexscan", "off");
+}
+
+static SourcePlan *
+wrap_plan(const char *source_text, PlannedStmt *statement, bool parallel_safe)
+{
+	SourcePlan *plan = palloc(sizeof(SourcePlan));
+
+	*plan = (SourcePlan){.text = source_text,
+						 .statement = statement,
+						 .fields = ExecCleanTypeFromTL(statement->planTree->targetlist),
+						 .parallel_safe = parallel_safe};
+	return plan;
+}
+
+SourcePlan *
+source_plan(const Source *source, const List *attributes)
+{
+	List *expressions = NIL;
+	SourceGuard guard;
+	ListCell *attribute;
+
+	foreach(attribute, attributes)
+		expressions = lappend(expressions, attribute_expression(source, lfirst(attribute)));
+
+	source_guard_begin(&guard, source->text);
+
+	Query *query = analyze(select_from(from_item(source), expressions), source->text);
+
+	query = linitial_node(Query, QueryRewrite(query));
+
+	bool parallel_safe = max_parallel_hazard(query) == PROPARALLEL_SAFE;
+
+	keep_source_order(source);
+
+	/* Without CURSOR_OPT_PARALLEL_OK: a Gather would shuffle the rows, and gain nothing. */
+	PlannedStmt *statement = pg_plan_query(query, source->text, 0, NULL);
+
+	source_guard_end(&guard);
+	return wrap_plan(source->text, statement, parallel_safe);
+}
+
+SourcePlan *
+source_plan_restore(const char *source_text, const char *statement)
+{
+	return wrap_plan(source_text, stringToNode(statement), true);
+}
