@@ -1,0 +1,139 @@
+/*
+ * The SQL functions that take a rule.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+
+#include "cases/instances.h"
+#include "core/arguments.h"
+#include "core/buckets.h"
+#include "core/result.h"
+
+/* Every function here begins with these arguments. */
+#define ARG_SOURCE 0
+#define ARG_RULE 1
+
+static Rule *
+begin_request(FunctionCallInfo fcinfo, LogRequest *request, int null_values_number)
+{
+	Source *source = argument_source(fcinfo, ARG_SOURCE);
+	Rule *rule = rule_parse(source, argument_text(fcinfo, ARG_RULE, "rule"), "rule");
+
+	*request = (LogRequest){.source = source,
+							.attributes = rule_attributes(rule),
+							.null_values = argument_null_values(fcinfo, null_values_number)};
+	return rule;
+}
+
+static void
+want_labels(FunctionCallInfo fcinfo, LogRequest *request, int event_id_number)
+{
+	request->wants_labels = true;
+	request->event_id = argument_role(fcinfo, event_id_number, "event_id", request->source);
+}
+
+SQL_FUNCTION(eventmine_process_instances);
+Datum
+eventmine_process_instances(PG_FUNCTION_ARGS)
+{
+	ResultSet *result = result_begin(fcinfo);
+	LogRequest request;
+	Rule *rule = begin_request(fcinfo, &request, 5);
+
+	want_labels(fcinfo, &request, 2);
+	request.order_by = argument_order(fcinfo, 3, 4, request.source);
+
+	EventLog *log = event_log_read(&request, budget_create());
+	Instances instances = instances_of_rule(log, rule);
+	uint32 left_out = log->events - instances.correlated_events;
+
+	result_expect(instances.count);
+	if (left_out > 0)
+		ereport(WARNING,
+				errmsg_plural("%u of %u events is in no instance",
+							  "%u of %u events are in no instance", left_out, left_out,
+							  log->events),
+				errhint("correlate() returns them with a null case_id."));
+
+	Buckets events =
+		buckets_fill(log->budget, instances.of_event, log->order, log->events, instances.count);
+
+	progress_phase(log->progress, "listing the instances", "instances");
+	for (uint32 instance = 0; instance < instances.count; instance++)
+	{
+		uint32 size = buckets_size(&events, instance);
+
+		result_begin_row(result);
+		result_bigint(result, instance + 1);
+		result_bigint(result, size);
+		result_datum(result, TEXTARRAYOID,
+					 event_log_label_array(log, events.items + events.starts[instance], size));
+		result_end_row(result);
+		progress_step(log->progress, instance);
+	}
+	budget_destroy(log->budget);
+	return (Datum) 0;
+}
+
+SQL_FUNCTION(eventmine_correlate);
+Datum
+eventmine_correlate(PG_FUNCTION_ARGS)
+{
+	ResultSet *result = result_begin(fcinfo);
+	LogRequest request;
+	Rule *rule = begin_request(fcinfo, &request, 3);
+
+	want_labels(fcinfo, &request, 2);
+
+	EventLog *log = event_log_read(&request, budget_create());
+
+	result_expect(log->events);
+
+	Instances instances = instances_of_rule(log, rule);
+
+	progress_phase(log->progress, "listing the events", "events");
+	for (uint32 event = 0; event < log->events; event++)
+	{
+		result_begin_row(result);
+		if (log->labels[event])
+			result_datum(result, TEXTOID, PointerGetDatum(log->labels[event]));
+		else
+			result_null(result);
+		if (instances.of_event[event] != NO_INSTANCE)
+			result_bigint(result, instances.of_event[event] + 1);
+		result_end_row(result);
+		progress_step(log->progress, event);
+	}
+	budget_destroy(log->budget);
+	return (Datum) 0;
+}
+
+SQL_FUNCTION(eventmine_rule_stats);
+Datum
+eventmine_rule_stats(PG_FUNCTION_ARGS)
+{
+	ResultSet *result = result_begin(fcinfo);
+	LogRequest request;
+	Rule *rule = begin_request(fcinfo, &request, 2);
+	EventLog *log = event_log_read(&request, budget_create());
+	Instances instances = instances_of_rule(log, rule);
+	uint32 non_null_events = instances_non_null_events(log, rule);
+
+	result_begin_row(result);
+	result_bigint(result, instances.count);
+	result_bigint(result, instances.correlated_events);
+	result_bigint(result, non_null_events);
+	result_ratio(result, instances.count, non_null_events);
+	if (instances.count > 0)
+	{
+		InstanceSizes sizes = instances_size_summary(log, &instances);
+
+		result_bigint(result, sizes.least);
+		result_datum(result, FLOAT8OID, Float8GetDatum(sizes.median));
+		result_bigint(result, sizes.greatest);
+	}
+	result_end_row(result);
+	budget_destroy(log->budget);
+	return (Datum) 0;
+}

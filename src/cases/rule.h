@@ -1,0 +1,30 @@
+/*
+ * Rule text: an OR of ANDs of atomic rules, such as  region AND order_no OR msg_id = reply_to.
+ */
+#ifndef EVENTMINE_RULE_H
+#define EVENTMINE_RULE_H
+
+#include "core/source.h"
+
+/* A key rule has one attribute twice. */
+typedef struct AtomicRule
+{
+	Attribute *left;
+	Attribute *right;
+} AtomicRule;
+
+typedef struct Rule
+{
+	List *alternatives; /* each a List of AtomicRule *, which are ANDed */
+} Rule;
+
+extern Rule *rule_parse(const Source *source, const char *written, const char *argument);
+
+/* Spells a rule so that rule_parse() reads it back. */
+extern char *rule_text(const Source *source, const Rule *rule);
+extern char *rule_atomic_text(const Source *source, Attribute *left, Attribute *right);
+
+/* May hold an attribute more than once. */
+extern List *rule_attributes(const Rule *rule);
+
+#endif
