@@ -1,0 +1,64 @@
+/*
+ * The set of attributes that each value occurs in, and the counts that follow from the sets.
+ *
+ * Attributes are added one after another, each splitting the sets that it meets in two. The sets
+ * so form a tree that shares their prefixes, at one array look-up for a cell. It has at most a node
+ * for each distinct (attribute, value), and in real logs very few.
+ */
+#ifndef EVENTMINE_ATTRIBUTE_SETS_H
+#define EVENTMINE_ATTRIBUTE_SETS_H
+
+#include "core/budget.h"
+
+#define EMPTY_SET 0
+
+/* The columns of a query and MAX_JSON_PATHS together are far fewer than this holds. */
+typedef uint16 AttributeNumber;
+
+typedef struct SetNode
+{
+	uint32 parent;    /* the set without its last attribute */
+	uint32 successor; /* the set with the attribute being added, if not below first_new */
+	AttributeNumber last;
+	AttributeNumber size;
+} SetNode;
+
+typedef struct AttributeSets
+{
+	Budget *budget;
+	uint32 *of_value;
+	uint32 value_count;
+	SetNode *nodes;
+	Size node_capacity;
+	uint32 node_count;
+	uint32 first_new;
+} AttributeSets;
+
+typedef struct Overlap
+{
+	AttributeNumber a; /* not after b */
+	AttributeNumber b;
+	uint32 values; /* in both; where a is b, its distinct values */
+} Overlap;
+
+/* Tallies over different values add up. */
+typedef struct Tally
+{
+	Overlap *overlaps;
+	Size count;
+	Size capacity;
+} Tally;
+
+extern void attribute_sets_init(AttributeSets *sets, Budget *budget, uint32 value_count);
+extern void attribute_sets_free(AttributeSets *sets);
+
+/* Attributes must come in ascending order, each in any number of calls. */
+extern void attribute_sets_add(AttributeSets *sets, int attribute, const uint32 *values,
+							   Size count);
+
+extern void attribute_sets_tally(const AttributeSets *sets, int attribute_count, Tally *tally);
+
+/* Sorts by a and then b, and adds up what is there twice. */
+extern void tally_consolidate(Tally *tally);
+
+#endif

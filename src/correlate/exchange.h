@@ -1,0 +1,28 @@
+/*
+ * Makes the dictionaries of a crew's members act as one.
+ *
+ * A value whose hash no other member has seen is this member's alone, and stays where it is. The
+ * rest are sent, by hash, to one member each, which compares their text and counts each once.
+ */
+#ifndef EVENTMINE_EXCHANGE_H
+#define EVENTMINE_EXCHANGE_H
+
+#include "core/crew.h"
+#include "core/dictionary.h"
+#include "correlate/attribute_sets.h"
+
+typedef struct Exchange
+{
+	const Dictionary *dictionary; /* with the same seed in every member */
+	AttributeSets *sets;          /* the values that are sent are left with the empty set */
+	int attribute_count;
+	uint32
+		first_id; /* this member's value v is first_id + v to the crew, unless one before has it */
+	uint32 id_count; /* over all the members */
+} Exchange;
+
+/* Adds the values that this member compared to the tally. Returns the crew's id for each own value.
+ */
+extern uint32 *exchange_values(Crew *crew, const Exchange *exchange, Tally *tally);
+
+#endif

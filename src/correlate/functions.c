@@ -1,0 +1,190 @@
+/*
+ * The SQL functions that examine many attributes at once.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/float.h"
+#include "utils/memutils.h"
+
+#include "cases/rule.h"
+#include "core/arguments.h"
+#include "core/attribute.h"
+#include "core/result.h"
+#include "correlate/c2mb.h"
+#include "correlate/groups.h"
+#include "correlate/rfgrap.h"
+
+static RfGrapRequest
+begin_request(FunctionCallInfo fcinfo, int attributes_number, int null_values_number)
+{
+	Source *source = argument_source(fcinfo, 0);
+
+	return (RfGrapRequest){.source = source,
+						   .attributes = argument_attributes(fcinfo, attributes_number, source),
+						   .null_values = argument_null_values(fcinfo, null_values_number)};
+}
+
+static char *
+candidate_text(const Source *source, const RfGrapResult *found, const Candidate *rule)
+{
+	return rule_atomic_text(source, found->attributes[rule->a], found->attributes[rule->b]);
+}
+
+SQL_FUNCTION(eventmine_attribute_profile);
+Datum
+eventmine_attribute_profile(PG_FUNCTION_ARGS)
+{
+	ResultSet *result = result_begin(fcinfo);
+	RfGrapRequest request = begin_request(fcinfo, 1, 2);
+	Budget *budget = budget_create();
+	RfGrapResult found = rfgrap_run(&request, budget);
+
+	for (int i = 0; i < found.profile.attribute_count; i++)
+	{
+		result_begin_row(result);
+		result_text(result, attribute_name(request.source, found.attributes[i]));
+		result_bigint(result, found.profile.cells[i]);
+		result_bigint(result, found.profile.distinct[i]);
+		result_ratio(result, found.profile.distinct[i], found.profile.cells[i]);
+		result_end_row(result);
+	}
+	budget_destroy(budget);
+	return (Datum) 0;
+}
+
+SQL_FUNCTION(eventmine_correlation_rules);
+Datum
+eventmine_correlation_rules(PG_FUNCTION_ARGS)
+{
+	ResultSet *result = result_begin(fcinfo);
+	double alpha = argument_fraction(fcinfo, 1, "alpha");
+	double beta = argument_fraction(fcinfo, 2, "beta");
+	double min_pi_ratio = argument_fraction(fcinfo, 3, "min_pi_ratio");
+	bool only_interesting = DatumGetBool(argument_required(fcinfo, 5, "only_interesting"));
+	RfGrapRequest request = begin_request(fcinfo, 4, 6);
+	Budget *budget = budget_create();
+
+	if (min_pi_ratio > beta)
+		ereport(WARNING,
+				errmsg("no rule can be interesting, because min_pi_ratio (%s) is above beta (%s)",
+					   float8out_internal(min_pi_ratio), float8out_internal(beta)),
+				errhint("Lower min_pi_ratio, or raise beta."));
+	request.verifies = true;
+	request.alpha = alpha;
+
+	RfGrapResult found = rfgrap_run(&request, budget);
+
+	for (Size i = 0; i < found.candidates.count; i++)
+	{
+		const Candidate *rule = &found.candidates.rules[i];
+		double pi_ratio = (double) rule->instances / rule->non_null_events;
+		bool interesting = min_pi_ratio <= pi_ratio && pi_ratio <= beta;
+
+		if (only_interesting && !interesting)
+			continue;
+		result_begin_row(result);
+		result_text(result, candidate_text(request.source, &found, rule));
+		result_text(result, rule->a == rule->b ? "key" : "reference");
+		result_text(result, attribute_name(request.source, found.attributes[rule->a]));
+		result_text(result, attribute_name(request.source, found.attributes[rule->b]));
+		result_ratio(result, rule->values, rule->out_of);
+		result_bigint(result, rule->instances);
+		result_bigint(result, rule->correlated_events);
+		result_bigint(result, rule->non_null_events);
+		result_ratio(result, rule->instances, rule->non_null_events);
+		result_datum(result, BOOLOID, BoolGetDatum(interesting));
+		result_end_row(result);
+	}
+	budget_destroy(budget);
+	return (Datum) 0;
+}
+
+static void
+add_group(ResultSet *result, const Source *source, const RfGrapResult *found, int group,
+		  Budget *budget)
+{
+	Bitmapset *held = NULL;
+	List *attributes = NIL;
+	List *rules = NIL;
+	uint64 cells = 0;
+	Size text_bytes = 0;
+
+	result_begin_row(result);
+	for (Size i = 0; i < found->candidates.count; i++)
+	{
+		const Candidate *rule = &found->candidates.rules[i];
+
+		if (rule->group != group)
+			continue;
+		CHECK_FOR_INTERRUPTS();
+		held = bms_add_member(bms_add_member(held, rule->a), rule->b);
+		rules = lappend(rules, candidate_text(source, found, rule));
+		budget_charge(budget, GetMemoryChunkSpace(llast(rules)));
+		text_bytes += GetMemoryChunkSpace(llast(rules));
+	}
+	for (int i = bms_next_member(held, -1); i >= 0; i = bms_next_member(held, i))
+	{
+		attributes = lappend(attributes, attribute_name(source, found->attributes[i]));
+		cells += found->profile.cells[i];
+	}
+	result_datum(result, INT4OID, Int32GetDatum(group + 1));
+	result_text_array(result, attributes);
+	result_text_array(result, rules);
+	result_bigint(result, cells);
+	result_end_row(result);
+	budget_refund(budget, text_bytes);
+}
+
+SQL_FUNCTION(eventmine_correlation_plan);
+Datum
+eventmine_correlation_plan(PG_FUNCTION_ARGS)
+{
+	ResultSet *result = result_begin(fcinfo);
+	int groups = argument_integer(fcinfo, 1, "groups", 1, MAX_GROUPS);
+	double alpha = argument_fraction(fcinfo, 2, "alpha");
+	RfGrapRequest request = begin_request(fcinfo, 3, 4);
+	Budget *budget = budget_create();
+	RfGrapResult found = rfgrap_run(&request, budget);
+
+	found.candidates = filter_candidates(&found.profile, alpha, budget);
+	groups_assign(&found.profile, &found.candidates, groups, budget);
+	for (int group = 0; group < found.candidates.group_count; group++)
+		add_group(result, request.source, &found, group, budget);
+	budget_destroy(budget);
+	return (Datum) 0;
+}
+
+SQL_FUNCTION(eventmine_c2mb);
+Datum
+eventmine_c2mb(PG_FUNCTION_ARGS)
+{
+	ResultSet *result = result_begin(fcinfo);
+	Source *source = argument_source(fcinfo, 0);
+	LogRequest request = {.source = source,
+						  .attributes = argument_attributes(fcinfo, 1, source),
+						  .wants_labels = true,
+						  .event_id = argument_role(fcinfo, 2, "event_id", source),
+						  .null_values = argument_null_values(fcinfo, 3)};
+	EventLog *log = event_log_read(&request, budget_create());
+	C2mb buffer = c2mb_build(log);
+
+	result_expect(buffer.count);
+	progress_phase(log->progress, "listing the sets of events", "sets");
+	for (Size i = 0; i < buffer.count; i++)
+	{
+		const EventSet *set = &buffer.sets[i];
+		Value value = dictionary_value(&log->set->dictionary, set->value);
+
+		result_begin_row(result);
+		result_datum(result, TEXTOID,
+					 PointerGetDatum(cstring_to_text_with_len(value.data, (int) value.length)));
+		result_text(result, attribute_name(source, &log->set->columns[set->attribute]->attribute));
+		result_datum(result, TEXTARRAYOID, event_log_label_array(log, set->events, set->size));
+		result_end_row(result);
+		progress_step(log->progress, i);
+	}
+	budget_destroy(log->budget);
+	return (Datum) 0;
+}

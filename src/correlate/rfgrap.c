@@ -1,0 +1,221 @@
+#include "postgres.h"
+
+#include "libpq/pqformat.h"
+
+#include "core/attribute.h"
+#include "core/json_probe.h"
+#include "core/reader.h"
+#include "correlate/boards.h"
+#include "correlate/groups.h"
+#include "correlate/rfgrap.h"
+#include "correlate/shuffle.h"
+
+/* Verifying this many cells takes as long as filtering a page. */
+#define CELLS_PER_PAGE 4096
+
+/* One member's view of a run. */
+typedef struct Run
+{
+	SourcePlan *plan;
+	EncoderSpec spec;
+	bool verifies;
+	Encoder *encoder;
+	Share share;
+
+	/* In the leader alone. */
+	double alpha;
+	Profile profile;
+	Candidates candidates;
+} Run;
+
+typedef struct PostedRules
+{
+	int attribute_count;
+	uint32 id_count;
+	int group_count;
+	Size count;
+	Candidate rules[FLEXIBLE_ARRAY_MEMBER];
+} PostedRules;
+
+extern PGDLLEXPORT void eventmine_filter_worker(dsm_segment *segment, shm_toc *toc);
+extern PGDLLEXPORT void eventmine_verify_worker(dsm_segment *segment, shm_toc *toc);
+
+/* A null scan reads the whole source. */
+static void
+filter(Crew *crew, Run *run, SharedScan *scan)
+{
+	run->encoder = encoder_create(&run->spec, run->plan->fields, crew->budget, crew->progress);
+	crew_phase(crew, "reading the source", "events");
+	if (scan)
+		reader_run_share(run->plan, scan, crew->size, encoder_add_row, run->encoder);
+	else
+		reader_run(run->plan, encoder_add_row, run->encoder);
+	filter_count(crew, run->encoder, &run->share, &run->profile);
+	if (run->verifies && crew->member == CREW_LEADER)
+		run->candidates = filter_candidates(&run->profile, run->alpha, crew->budget);
+}
+
+static void
+post_rules(Crew *crew, Run *run)
+{
+	Candidates *candidates = &run->candidates;
+
+	groups_assign(&run->profile, candidates, crew->size, crew->budget);
+
+	PostedRules *post = crew_post(
+		crew, BOARD_RULES, offsetof(PostedRules, rules) + candidates->count * sizeof(Candidate));
+
+	post->attribute_count = run->profile.attribute_count;
+	post->id_count = run->share.id_count;
+	post->group_count = candidates->group_count;
+	post->count = candidates->count;
+	for (Size i = 0; i < post->count; i++)
+		post->rules[i] = candidates->rules[i];
+}
+
+static void
+partition_and_verify(Crew *crew, void *state)
+{
+	Run *run = state;
+
+	if (crew->member == CREW_LEADER)
+		post_rules(crew, run);
+	crew_sync(crew);
+
+	PostedRules *post = crew_posted(crew, BOARD_RULES, CREW_LEADER);
+	GroupCells cells = {.columns = shuffle_cells(crew, &run->share, post->attribute_count,
+												 post->rules, post->count),
+						.id_count = post->id_count};
+
+	crew_phase(crew, "verifying the rules", "rules");
+
+	Size verified =
+		verify_group(&cells, post->rules, post->count, crew->member, crew->budget, crew->progress);
+
+	if (verified > 0)
+		ereport(DEBUG1, errmsg("process %d verified group %d of %d, with %zu rules", MyProcPid,
+							   crew->member + 1, post->group_count, verified));
+	crew_sync(crew);
+	for (Size i = 0; crew->member == CREW_LEADER && i < post->count; i++)
+		run->candidates.rules[i] = post->rules[i];
+}
+
+/* The brief is the SharedScan, which must be aligned, and then what a worker's Run needs. */
+static StringInfo
+write_brief(const Run *run, const SharedScan *scan)
+{
+	StringInfo brief = makeStringInfo();
+	const char *statement = nodeToString(run->plan->statement);
+
+	pq_sendbytes(brief, (const char *) scan, (int) shared_scan_size(scan));
+	pq_sendbytes(brief, run->plan->text, (int) strlen(run->plan->text) + 1);
+	pq_sendbytes(brief, statement, (int) strlen(statement) + 1);
+	pq_sendbyte(brief, run->verifies);
+	encoder_spec_write(&run->spec, brief);
+	return brief;
+}
+
+static void
+read_brief(const Crew *crew, Run *run)
+{
+	StringInfoData brief = {.data = crew->brief,
+							.len = (int) crew->brief_size,
+							.cursor = (int) shared_scan_size((SharedScan *) crew->brief)};
+	const char *source_text = pq_getmsgrawstring(&brief);
+
+	run->plan = source_plan_restore(source_text, pq_getmsgrawstring(&brief));
+	run->verifies = pq_getmsgbyte(&brief);
+	run->spec = encoder_spec_read(&brief);
+}
+
+static void
+run_every_step(Crew *crew, void *state)
+{
+	Run *run = state;
+
+	if (crew->member != CREW_LEADER)
+		read_brief(crew, run);
+	filter(crew, run, (SharedScan *) crew->brief);
+	if (run->verifies)
+		partition_and_verify(crew, run);
+}
+
+void
+eventmine_filter_worker(dsm_segment *segment, shm_toc *toc)
+{
+	crew_serve(toc, run_every_step, &(Run){0});
+}
+
+void
+eventmine_verify_worker(dsm_segment *segment, shm_toc *toc)
+{
+	crew_serve(toc, partition_and_verify, &(Run){0});
+}
+
+static int
+workers_for_verifying(const Run *run)
+{
+	uint64 cells = 0;
+	Size reference_rules = 0;
+
+	for (Size i = 0; i < run->candidates.count; i++)
+	{
+		const Candidate *rule = &run->candidates.rules[i];
+
+		if (rule->a == rule->b)
+			continue;
+		cells += (uint64) run->profile.cells[rule->a] + run->profile.cells[rule->b];
+		reference_rules++;
+	}
+
+	Size workers = crew_workers_for(cells / CELLS_PER_PAGE);
+
+	return reference_rules == 0 ? 0 : (int) Min(workers, reference_rules - 1);
+}
+
+/* A source that only one process can read may still have its rules verified by several. */
+static void
+run_from_serial_read(Run *run, bool may_use_workers, Budget *budget, Progress *progress)
+{
+	Crew *alone = crew_alone(budget, progress);
+
+	filter(alone, run, NULL);
+	if (!run->verifies)
+		return;
+
+	int workers = may_use_workers ? workers_for_verifying(run) : 0;
+
+	if (workers == 0 || !crew_try("eventmine_verify_worker", workers, makeStringInfo(), budget,
+								  progress, partition_and_verify, run))
+		partition_and_verify(alone, run);
+}
+
+RfGrapResult
+rfgrap_run(const RfGrapRequest *request, Budget *budget)
+{
+	const Source *source = request->source;
+
+	json_probe(source, request->attributes);
+
+	Run run = {.plan = source_plan(source, attributes_whole_columns(request->attributes)),
+			   .spec = encoder_spec(source, request->attributes, request->null_values),
+			   .verifies = request->verifies,
+			   .alpha = request->alpha};
+	Progress *progress = progress_create();
+	SharedScan *scan = shared_scan_create(run.plan);
+	int workers = scan && scan->blocks > 0 ? crew_workers_for(scan->blocks) : 0;
+
+	if (workers == 0 || !crew_try("eventmine_filter_worker", workers, write_brief(&run, scan),
+								  budget, progress, run_every_step, &run))
+		run_from_serial_read(&run, workers == 0, budget, progress);
+	json_paths_report_left_out(&run.encoder->paths, source);
+
+	RfGrapResult result = {.attributes =
+							   budget_array(budget, Attribute *, run.profile.attribute_count),
+						   .profile = run.profile,
+						   .candidates = run.candidates};
+
+	for (int i = 0; i < run.profile.attribute_count; i++)
+		result.attributes[i] = &run.share.set->columns[i]->attribute;
+	return result;
+}

@@ -1,0 +1,121 @@
+#include "postgres.h"
+
+#include "correlate/boards.h"
+#include "correlate/shuffle.h"
+
+#define NEEDED_HERE 1
+#define NEEDED_ELSEWHERE 2
+
+static uint8 *
+find_needs(const Crew *crew, int attribute_count, const Candidate *rules, Size rule_count)
+{
+	uint8 *needs = budget_array0(crew->budget, uint8, attribute_count);
+
+	for (const Candidate *rule = rules; rule < rules + rule_count; rule++)
+		if (rule->a != rule->b)
+		{
+			uint8 need = rule->group == crew->member ? NEEDED_HERE : NEEDED_ELSEWHERE;
+
+			needs[rule->a] |= need;
+			needs[rule->b] |= need;
+		}
+	return needs;
+}
+
+static const Column *
+own_column(const Share *share, int attribute)
+{
+	static const Column nothing;
+
+	return share->set ? &share->set->columns[attribute]->cells : &nothing;
+}
+
+static void
+renumber_for_crew(const Share *share, Stripe *stripe)
+{
+	const uint32 *crew_ids = share->crew_ids;
+	uint32 *ids = stripe_ids(stripe);
+	uint32 count = stripe->cells;
+
+	stripe->number += share->first_stripe;
+	for (uint32 i = 0; i < count; i++)
+		ids[i] = crew_ids[ids[i]];
+}
+
+/* A post is the offset of each attribute's stripes, one offset more for the end, and the stripes.
+ */
+static void
+post_cells(Crew *crew, const Share *share, int attribute_count, const uint8 *needs)
+{
+	Size header = (attribute_count + 1) * sizeof(uint64);
+	Size bytes = header;
+
+	for (int attribute = 0; attribute < attribute_count; attribute++)
+		if (needs[attribute] & NEEDED_ELSEWHERE)
+			for (Size s = 0; s < own_column(share, attribute)->stripe_count; s++)
+				bytes += stripe_size(own_column(share, attribute)->stripes[s]);
+
+	char *post = crew_post(crew, BOARD_CELLS, bytes);
+	uint64 *offsets = (uint64 *) post;
+
+	offsets[0] = header;
+	for (int attribute = 0; attribute < attribute_count; attribute++)
+	{
+		const Column *column = own_column(share, attribute);
+		Size at = offsets[attribute];
+
+		for (Size s = 0; needs[attribute] != 0 && s < column->stripe_count; s++)
+		{
+			Stripe *stripe = column->stripes[s];
+
+			CHECK_FOR_INTERRUPTS();
+			if (share->crew_ids)
+				renumber_for_crew(share, stripe);
+			if (needs[attribute] & NEEDED_ELSEWHERE)
+			{
+				memcpy(post + at, stripe, stripe_size(stripe));
+				at += stripe_size(stripe);
+			}
+		}
+		offsets[attribute + 1] = at;
+	}
+}
+
+static void
+gather_column(Crew *crew, const Share *share, int attribute, Column *gathered)
+{
+	for (int member = 0; member < crew->size; member++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (member == crew->member)
+		{
+			const Column *own = own_column(share, attribute);
+
+			for (Size s = 0; s < own->stripe_count; s++)
+				column_append(gathered, crew->budget, own->stripes[s]);
+			continue;
+		}
+
+		char *post = crew_posted(crew, BOARD_CELLS, member);
+		const uint64 *offsets = (const uint64 *) post;
+
+		for (Size at = offsets[attribute]; at < offsets[attribute + 1];
+			 at += stripe_size((Stripe *) (post + at)))
+			column_append(gathered, crew->budget, (Stripe *) (post + at));
+	}
+}
+
+Column *
+shuffle_cells(Crew *crew, const Share *share, int attribute_count, const Candidate *rules,
+			  Size rule_count)
+{
+	uint8 *needs = find_needs(crew, attribute_count, rules, rule_count);
+	Column *columns = budget_array0(crew->budget, Column, attribute_count);
+
+	post_cells(crew, share, attribute_count, needs);
+	crew_sync(crew);
+	for (int attribute = 0; attribute < attribute_count; attribute++)
+		if (needs[attribute] & NEEDED_HERE)
+			gather_column(crew, share, attribute, &columns[attribute]);
+	return columns;
+}

@@ -1,0 +1,23 @@
+/*
+ * RF-GraP's verification: counts the instances of one group's rules over that group's cells.
+ */
+#ifndef EVENTMINE_VERIFY_H
+#define EVENTMINE_VERIFY_H
+
+#include "correlate/filter.h"
+
+/*
+ * A group's C2MB, held by event rather than by value: a Column for each attribute that its
+ * reference rules name, with ids below id_count.
+ */
+typedef struct GroupCells
+{
+	Column *columns; /* by attribute */
+	uint32 id_count;
+} GroupCells;
+
+/* Fills in the counts of the group's rules. Returns how many rules it has. */
+extern Size verify_group(const GroupCells *cells, Candidate *rules, Size rule_count, int group,
+						 Budget *budget, Progress *progress);
+
+#endif
