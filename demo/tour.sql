@@ -17,8 +17,10 @@ FROM eventmine.correlation_rules('events', only_interesting => false)
 WHERE NOT interesting
 ORDER BY pi_ratio;
 
--- A key rule: the events that have the same order_id.
-SELECT * FROM eventmine.process_instances('events', 'order_id') LIMIT 5;
+-- A key rule: the events that have the same order_id. The source may be a query.
+SELECT *
+FROM eventmine.process_instances('SELECT * FROM events WHERE order_id IS NOT NULL', 'order_id')
+LIMIT 5;
 
 -- A reference rule follows the chain of replies, and so finds each case from start to end.
 SELECT instance, size, array_to_string(events, ' ') AS activities
