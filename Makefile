@@ -16,7 +16,7 @@ REGRESS = $(sort $(basename $(notdir $(wildcard $(ROOT)test/sql/*.sql))))
 REGRESS_OPTS = --inputdir=$(ROOT)test --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
 
 PG_CPPFLAGS = -I$(ROOT)src
-PG_CFLAGS = -Wno-declaration-after-statement
+PG_CFLAGS = -Wno-declaration-after-statement -fvisibility=hidden
 SHLIB_LINK = -lmetis
 
 # Nothing here gains from being inlined by the JIT, and bitcode would need clang.
@@ -32,6 +32,12 @@ ifeq ($(wildcard $(PGXS)),)
 $(error $(PG_CONFIG) finds no PGXS. Set PG_CONFIG, or run $(ROOT)test/install-packages)
 endif
 include $(PGXS)
+
+# Our symbols are hidden so that they cannot clash with another extension's. From 16 on, PostgreSQL
+# marks the ones that it needs by itself.
+ifeq ($(MAJORVERSION),15)
+override CPPFLAGS += '-DPGDLLEXPORT=__attribute__((visibility("default")))'
+endif
 
 $(OBJS): $(wildcard $(ROOT)src/*.h $(ROOT)src/*/*.h) | object-folders
 

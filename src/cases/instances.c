@@ -197,10 +197,10 @@ instances_size_summary(const EventLog *log, const Instances *instances)
 
 	Buckets by_size = buckets_fill(log->budget, sizes, NULL, instances->count, greatest + 1);
 	const uint32 *sorted = by_size.items;
-	InstanceSizes summary = {
-		.least = sizes[sorted[0]],
-		.median = ((double) sizes[sorted[last / 2]] + sizes[sorted[(last + 1) / 2]]) / 2,
-		.greatest = greatest};
+	uint32 lower_middle = sizes[sorted[last / 2]];
+	uint32 upper_middle = sizes[sorted[(last + 1) / 2]];
+	InstanceSizes summary = {sizes[sorted[0]], ((double) lower_middle + upper_middle) / 2,
+							 greatest};
 
 	buckets_free(log->budget, &by_size);
 	budget_free(log->budget, sizes);

@@ -71,7 +71,7 @@ uint32 *
 column_expand(const Column *column, Budget *budget, uint32 events)
 {
 	uint32 *by_event = budget_array(budget, uint32, events);
-	uint32 holders[STRIPE_EVENTS];
+	uint32 holders[STRIPE_EVENTS] = {0};
 
 	StaticAssertStmt(NO_VALUE == 0xFFFFFFFF, "memset() must give NO_VALUE");
 	memset(by_event, 0xFF, events * sizeof(uint32));

@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_proc.h"
@@ -38,8 +39,10 @@ place_error(void *source_text)
 void
 source_guard_begin(SourceGuard *guard, const char *source_text)
 {
+	/* After an error, the end of the transaction or subtransaction restores both. */
+	guard->was_read_only = XactReadOnly;
+	XactReadOnly = true;
 	guard->settings_level = NewGUCNestLevel();
-	settings_override("transaction_read_only", "on");
 	settings_override("synchronize_seqscans", "off");
 	guard->context = (ErrorContextCallback){.previous = error_context_stack,
 											.callback = place_error,
@@ -52,6 +55,7 @@ source_guard_end(SourceGuard *guard)
 {
 	error_context_stack = guard->context.previous;
 	AtEOXact_GUC(false, guard->settings_level);
+	XactReadOnly = guard->was_read_only;
 }
 
 /* Returns NULL for text that is not a name. SELECT*FROM(...)t has no space, but is none. */

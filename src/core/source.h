@@ -56,6 +56,7 @@ typedef struct SourceGuard
 {
 	ErrorContextCallback context;
 	int settings_level;
+	bool was_read_only;
 } SourceGuard;
 
 extern void source_guard_begin(SourceGuard *guard, const char *source_text);

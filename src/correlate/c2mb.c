@@ -81,22 +81,21 @@ c2mb_build(const EventLog *log)
 	for (uint32 rank = 0; rank < value_count; rank++)
 	{
 		uint32 value = sorted[rank];
-		int attribute = -1;
+		uint32 end = by_value.starts[value + 1];
 
-		/* Each cell's number gives way to its event, where the sets can point. */
-		for (uint32 at = by_value.starts[value]; at < by_value.starts[value + 1]; at++)
+		for (uint32 at = by_value.starts[value]; at < end;)
 		{
-			uint32 cell = by_value.items[at];
+			EventSet set = {value, cells.attributes[by_value.items[at]], &by_value.items[at], 0};
 
-			CHECK_FOR_INTERRUPTS();
-			if (cells.attributes[cell] != attribute)
+			/* Each cell's number gives way to its event, where the set can point. */
+			for (; at < end && cells.attributes[by_value.items[at]] == set.attribute; at++)
 			{
-				attribute = cells.attributes[cell];
-				budget_reserve(log->budget, buffer.sets, capacity, buffer.count + 1);
-				buffer.sets[buffer.count++] = (EventSet){value, attribute, &by_value.items[at], 0};
+				CHECK_FOR_INTERRUPTS();
+				by_value.items[at] = cells.events[by_value.items[at]];
+				set.size++;
 			}
-			by_value.items[at] = cells.events[cell];
-			buffer.sets[buffer.count - 1].size++;
+			budget_reserve(log->budget, buffer.sets, capacity, buffer.count + 1);
+			buffer.sets[buffer.count++] = set;
 		}
 	}
 	budget_free(log->budget, sorted);
