@@ -1,0 +1,1 @@
+"""Tests that compare eventmine with plain Python definitions, on seeded logs."""
