@@ -1,0 +1,82 @@
+# What the TAP tests share: a server, and a log whose rules are known in closed form.
+package EventmineTest;
+
+use strict;
+use warnings;
+
+use Exporter 'import';
+use PostgreSQL::Test::Cluster;
+
+our @EXPORT = qw(start_node log_query rules_query known_rules run_sql);
+
+my @CHAIN_LENGTHS = (2, 4, 5, 8);
+
+# Even a small table gets three workers, unless the settings say otherwise.
+sub start_node
+{
+	my ($name, $settings, %init) = @_;
+	my $node = PostgreSQL::Test::Cluster->new($name);
+
+	$node->init(extra => [ '--encoding=UTF8', '--no-locale' ], %init);
+	$node->append_conf(
+		'postgresql.conf', qq{
+		autovacuum = off
+		jit = off
+		log_statement = none
+		statement_timeout = 120s
+		max_parallel_workers_per_gather = 3
+		min_parallel_table_scan_size = 0
+		eventmine.progress_interval = 0
+		} . ($settings // ''));
+	$node->start;
+	$node->safe_psql('postgres', 'CREATE EXTENSION eventmine');
+	return $node;
+}
+
+# For each length, a key and a chain of replies that both cut the log into cases of that length.
+# The number of events must be a multiple of 40.
+sub log_query
+{
+	my ($events) = @_;
+	my $columns = join ', ', map {
+		"'k$_-' || n / $_ AS key$_, 'm$_-' || n AS message$_, "
+		  . "CASE WHEN n % $_ > 0 THEN 'm$_-' || n - 1 END AS reply$_"
+	} @CHAIN_LENGTHS;
+
+	return "SELECT $columns FROM generate_series(0, $events - 1) n";
+}
+
+sub rules_query
+{
+	my ($source) = @_;
+
+	return "SELECT rule, instances, correlated_events, non_null_events "
+	  . "FROM eventmine.correlation_rules(\$source\$$source\$source\$) ORDER BY rule;";
+}
+
+# What rules_query() prints for log_query().
+sub known_rules
+{
+	my ($events) = @_;
+
+	return join "\n", sort map {
+		my $counts = $events / $_ . "|$events|$events";
+		("key$_|$counts", "message$_ = reply$_|$counts")
+	} @CHAIN_LENGTHS;
+}
+
+# Returns the output and the server's messages, and dies on an error.
+sub run_sql
+{
+	my ($node, $sql) = @_;
+	my ($output, $messages) = ('', '');
+
+	$node->psql(
+		'postgres', $sql,
+		stdout => \$output,
+		stderr => \$messages,
+		on_error_die => 1);
+	return ($output, $messages);
+}
+
+1;
