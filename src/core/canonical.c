@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "catalog/pg_type.h"
@@ -125,6 +126,27 @@ float_value(const char *shortest, Scratch *scratch)
 	for (; place >= 0; place--)
 		*end++ = '0';
 	return (Value){.data = plain, .length = (uint32) (end - plain)};
+}
+
+/*
+ * PostgreSQL's shortest digits pass over a decimal that lies just halfway between two floats, as
+ * 9e9 does for a real, although it reads back. Only a float with no fractional bits has one.
+ */
+static void
+shorten_halfway(char *shortest, double number, bool is_real)
+{
+	char shorter[DOUBLE_SHORTEST_DECIMAL_LEN];
+	int digits = 0;
+
+	if (!isfinite(number) || fabs(number) < ldexp(1, is_real ? FLT_MANT_DIG : DBL_MANT_DIG))
+		return;
+	for (const char *c = shortest; *c != 'e' && *c != '\0'; c++)
+		digits += *c >= '0' && *c <= '9';
+	if (digits < 2)
+		return;
+	snprintf(shorter, sizeof(shorter), "%.*e", digits - 2, number);
+	if (number == (is_real ? strtof(shorter, NULL) : strtod(shorter, NULL)))
+		strlcpy(shortest, shorter, DOUBLE_SHORTEST_DECIMAL_LEN);
 }
 
 Value
@@ -321,10 +343,12 @@ canonical_value(CanonicalType *type, Datum datum, Scratch *scratch, Value *value
 			break;
 		case FLOAT4OID:
 			float_to_shortest_decimal_buf(DatumGetFloat4(datum), shortest);
+			shorten_halfway(shortest, DatumGetFloat4(datum), true);
 			*value = float_value(shortest, scratch);
 			break;
 		case FLOAT8OID:
 			double_to_shortest_decimal_buf(DatumGetFloat8(datum), shortest);
+			shorten_halfway(shortest, DatumGetFloat8(datum), false);
 			*value = float_value(shortest, scratch);
 			break;
 		case NUMERICOID:

@@ -2,7 +2,6 @@
 
 #include "access/xact.h"
 #include "catalog/namespace.h"
-#include "catalog/pg_class.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
@@ -11,6 +10,7 @@
 #include "optimizer/clauses.h"
 #include "parser/analyze.h"
 #include "parser/parser.h"
+#include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
@@ -255,14 +255,37 @@ attribute_expression(const Source *source, const Attribute *attribute)
 							   string_literal("null"), -1);
 }
 
-/* The order of the rows must depend neither on the settings nor on which attributes are read. */
+/* Says whether a query, through its views, only filters and projects one relation. */
+static bool
+is_plain_scan(const Query *query)
+{
+	for (;;)
+	{
+		const List *from = query->jointree->fromlist;
+
+		if (query->sortClause || query->groupClause || query->distinctClause || query->hasAggs ||
+			query->hasWindowFuncs || list_length(from) != 1 || !IsA(linitial(from), RangeTblRef))
+			return false;
+
+		const RangeTblEntry *item =
+			rt_fetch(linitial_node(RangeTblRef, from)->rtindex, query->rtable);
+
+		if (item->rtekind != RTE_SUBQUERY)
+			return item->rtekind == RTE_RELATION;
+		query = item->subquery;
+	}
+}
+
+/*
+ * A table's rows must come in physical order, whichever attributes are read and whatever the costs.
+ * An index can still serve a filter, through a bitmap scan.
+ */
 static void
-keep_source_order(const Source *source)
+keep_source_order(const Query *query)
 {
 	settings_override("enable_seqscan", "on");
 	settings_override("enable_indexonlyscan", "off");
-	if (IsA(source->from, RangeVar) &&
-		get_rel_relkind(RangeVarGetRelid((RangeVar *) source->from, NoLock, false)) != RELKIND_VIEW)
+	if (is_plain_scan(query))
 		settings_override("enable_indexscan", "off");
 }
 
@@ -296,7 +319,7 @@ source_plan(const Source *source, const List *attributes)
 
 	bool parallel_safe = max_parallel_hazard(query) == PROPARALLEL_SAFE;
 
-	keep_source_order(source);
+	keep_source_order(query);
 
 	/* Without CURSOR_OPT_PARALLEL_OK: a Gather would shuffle the rows, and gain nothing. */
 	PlannedStmt *statement = pg_plan_query(query, source->text, 0, NULL);

@@ -68,6 +68,9 @@ VACUUM shuffled;
 SET enable_seqscan = off;
 SELECT * FROM eventmine.correlate('shuffled', 'k', event_id => 'k');
 SELECT * FROM eventmine.correlate('TABLE shuffled ORDER BY k DESC', 'k', event_id => 'k');
+SET enable_bitmapscan = off;
+SELECT * FROM eventmine.correlate('SELECT * FROM shuffled WHERE k > 0', 'k', event_id => 'k');
+RESET enable_bitmapscan;
 RESET enable_seqscan;
 
 -- Privileges, by table and by column, and row-level security
