@@ -103,9 +103,6 @@ column_set_flush(ColumnSet *set)
 
 	for (int i = 0; i < set->column_count; i++)
 		if (columns[i]->waiting_count > 0)
-			dictionary_prepare(&set->dictionary, columns[i]->waiting, columns[i]->waiting_count);
-	for (int i = 0; i < set->column_count; i++)
-		if (columns[i]->waiting_count > 0)
 			encode_waiting(set, columns[i]);
 	scratch_reset(&set->scratch);
 	progress_advance(set->progress, set->events - set->encoded_events);

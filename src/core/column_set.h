@@ -62,10 +62,10 @@ extern void column_set_sort(ColumnSet *set);
 extern int column_set_find(const ColumnSet *set, const Attribute *attribute);
 
 /* At most once for a column in an event. */
-static inline void
+static pg_attribute_always_inline void
 column_set_put(const ColumnSet *set, EncodedColumn *column, Value value)
 {
-	column->waiting[column->waiting_count++] = value;
+	column->waiting[column->waiting_count++] = dictionary_prepare(&set->dictionary, value);
 	column->waiting_events |= UINT64CONST(1) << (set->events % BLOCK_EVENTS);
 }
 

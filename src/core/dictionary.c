@@ -1,14 +1,15 @@
 #include "postgres.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "common/pg_prng.h"
+#include "port/pg_bitutils.h"
 
 #include "core/dictionary.h"
 #include "core/progress.h"
 
-#define MIN_SLOT_BITS 3
+/* On average. More would make too many buckets overflow. */
+#define VALUES_PER_BUCKET 5
+
+#define ONE_IN_EACH_TAG UINT64CONST(0x0001010101010101)
 
 uint64
 dictionary_random_seed(void)
@@ -19,11 +20,9 @@ dictionary_random_seed(void)
 void
 dictionary_init(Dictionary *dictionary, Budget *budget, uint64 seed)
 {
-	*dictionary = (Dictionary){
-		.slots = budget_array0(budget, DictionarySlot, (Size) 1 << MIN_SLOT_BITS),
-		.slot_bits = MIN_SLOT_BITS,
-		.seed = seed,
-	};
+	DictionaryBucket *bucket = budget_alloc0(budget, sizeof(DictionaryBucket));
+
+	*dictionary = (Dictionary){.buckets = bucket, .bucket_memory = bucket, .seed = seed};
 	arena_init(&dictionary->long_values, budget);
 }
 
@@ -32,137 +31,147 @@ dictionary_free(Dictionary *dictionary)
 {
 	Budget *budget = dictionary->long_values.budget;
 
-	budget_free(budget, dictionary->slots);
+	budget_free(budget, dictionary->bucket_memory);
 	budget_free(budget, dictionary->entries);
 	arena_free(&dictionary->long_values);
-	dictionary->slots = NULL;
+	dictionary->buckets = dictionary->bucket_memory = NULL;
 	dictionary->entries = NULL;
 }
 
+/* Never 0, which is an empty slot's. */
+static inline uint64
+tag_of(uint32 hash)
+{
+	return (hash & 0x7F) | 0x80;
+}
+
+/* Sets the top bit of every byte that has the tag, and of some bytes above one that has. */
+static inline uint64
+matching_tags(uint64 tags, uint32 hash)
+{
+	uint64 differences = tags ^ tag_of(hash) * ONE_IN_EACH_TAG;
+
+	return (differences - ONE_IN_EACH_TAG) & ~differences & ONE_IN_EACH_TAG << 7;
+}
+
+static inline void
+fill_slot(DictionaryBucket *bucket, uint32 hash, uint32 id)
+{
+	int slot = bucket_filled_slots(bucket);
+
+	bucket->tags += (tag_of(hash) << 8 * slot) + (UINT64CONST(1) << 56);
+	bucket->ids[slot] = id;
+	bucket->hashes[slot] = hash;
+}
+
 static void
-resize_slots(Dictionary *dictionary, int slot_bits)
+resize_buckets(Dictionary *dictionary, int bucket_bits)
 {
 	Budget *budget = dictionary->long_values.budget;
-	Size mask = ((Size) 1 << slot_bits) - 1;
-	DictionarySlot *slots = budget_array0(budget, DictionarySlot, mask + 1);
-	Size old_count = dictionary_slot_count(dictionary);
+	Size mask = ((Size) 1 << bucket_bits) - 1;
+	char *memory = (char *) budget_array0(budget, DictionaryBucket, mask + 2);
+	DictionaryBucket *buckets =
+		(DictionaryBucket *) (memory + -(uintptr_t) memory % sizeof(DictionaryBucket));
+	Size old_count = dictionary_bucket_count(dictionary);
 
-	for (Size old = 0; old < old_count; old++)
+	for (Size i = 0; i < old_count; i++)
 	{
-		DictionarySlot slot = dictionary->slots[old];
-		Size at = slot.hash >> (32 - slot_bits);
+		const DictionaryBucket *old = &dictionary->buckets[i];
 
-		allow_cancel(old);
-		if (slot.id_plus_one == 0)
-			continue;
-		while (slots[at].id_plus_one != 0)
-			at = (at + 1) & mask;
-		slots[at] = slot;
+		allow_cancel(i);
+		for (int slot = 0; slot < bucket_filled_slots(old); slot++)
+		{
+			Size at = home_bucket(old->hashes[slot], bucket_bits);
+
+			while (bucket_filled_slots(&buckets[at]) == BUCKET_SLOTS)
+				at = (at + 1) & mask;
+			fill_slot(&buckets[at], old->hashes[slot], old->ids[slot]);
+		}
 	}
-	budget_free(budget, dictionary->slots);
-	dictionary->slots = slots;
-	dictionary->slot_bits = slot_bits;
+	budget_free(budget, dictionary->bucket_memory);
+	dictionary->bucket_memory = memory;
+	dictionary->buckets = buckets;
+	dictionary->bucket_bits = bucket_bits;
 }
 
 static inline uint64
-values_that_fit(int slot_bits)
+values_that_fit(int bucket_bits)
 {
-	return ((uint64) 3 << slot_bits) / 4;
+	return (uint64) VALUES_PER_BUCKET << bucket_bits;
 }
 
 void
 dictionary_reserve(Dictionary *dictionary, uint64 count)
 {
-	int slot_bits = dictionary->slot_bits;
+	int bucket_bits = dictionary->bucket_bits;
 
 	if (count > MAX_DISTINCT_VALUES)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("source has more than %d distinct values", MAX_DISTINCT_VALUES),
 				errhint("Read fewer events or attributes."));
-	while (count > values_that_fit(slot_bits))
-		slot_bits++;
-	if (slot_bits > dictionary->slot_bits)
-		resize_slots(dictionary, slot_bits);
+	while (count > values_that_fit(bucket_bits))
+		bucket_bits++;
+	if (bucket_bits > dictionary->bucket_bits)
+		resize_buckets(dictionary, bucket_bits);
 	budget_reserve(dictionary->long_values.budget, dictionary->entries, dictionary->entry_capacity,
 				   count);
 }
 
-/* Builds a short value's entry with no branch on its length. */
-static inline DictionaryEntry
-inline_entry(Value value)
+uint32
+dictionary_hash_long(const char *data, uint32 length, uint64 seed)
 {
-	static const uint8 ones_then_zeros[2 * sizeof(DictionaryEntry)] = {
-		255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
-	uint64 bytes[2];
-	uint64 mask[2];
-
-	memcpy(bytes, value.data, sizeof(bytes));
-	memcpy(mask, ones_then_zeros + sizeof(mask) - value.length, sizeof(mask));
-#ifdef WORDS_BIGENDIAN
-	uint64 last_byte = value.length;
-#else
-	uint64 last_byte = (uint64) value.length << 56;
-#endif
-	return (DictionaryEntry){.words = {bytes[0] & mask[0], (bytes[1] & mask[1]) | last_byte}};
+	return (uint32) XXH3_64bits_withSeed(data, length, seed);
 }
 
-void
-dictionary_prepare(const Dictionary *dictionary, Value *values, int count)
+static inline void
+store_outside(Dictionary *dictionary, Value value)
 {
-	const DictionarySlot *slots = dictionary->slots;
-	int shift = 32 - dictionary->slot_bits;
-	uint64 seed = dictionary->seed;
+	DictionaryEntry *entry = &dictionary->entries[dictionary->count];
 
-	for (Value *value = values; value < values + count; value++)
-	{
-		if (value->length <= DICTIONARY_INLINE_BYTES)
-		{
-			DictionaryEntry entry = inline_entry(*value);
-
-			value->hash = (uint32) XXH3_64bits_withSeed(&entry, sizeof(entry), seed);
-		}
-		else
-			value->hash = (uint32) XXH3_64bits_withSeed(value->data, value->length, seed);
-		__builtin_prefetch(&slots[value->hash >> shift]);
-	}
-}
-
-static DictionaryEntry
-outside_entry(Dictionary *dictionary, Value value)
-{
-	DictionaryEntry entry = {0};
-
-	entry.outside.data =
+	entry->outside.data =
 		memcpy(arena_alloc(&dictionary->long_values, value.length), value.data, value.length);
-	entry.outside.length = value.length;
-	entry.inside.length = VALUE_LONG_MARK;
-	return entry;
+	entry->outside.length = value.length;
+	entry->inside.length = VALUE_LONG_MARK;
+}
+
+static inline bool
+is_outside_value(const DictionaryEntry *entry, Value value)
+{
+	return entry->inside.length == VALUE_LONG_MARK && entry->outside.length == value.length &&
+		   memcmp(entry->outside.data, value.data, value.length) == 0;
 }
 
 static pg_attribute_always_inline uint32
 find_or_add(Dictionary *dictionary, Value value, bool is_short)
 {
-	DictionarySlot *slots = dictionary->slots;
-	Size mask = dictionary_slot_count(dictionary) - 1;
-	Size at = value.hash >> (32 - dictionary->slot_bits);
-	DictionaryEntry wanted = is_short ? inline_entry(value) : (DictionaryEntry){0};
+	InlineWords wanted =
+		is_short ? dictionary_inline_words(value.data, value.length) : (InlineWords){0};
+	Size at = home_bucket(value.hash, dictionary->bucket_bits);
 
-	for (; slots[at].id_plus_one != 0; at = (at + 1) & mask)
+	for (;; at = (at + 1) & (dictionary_bucket_count(dictionary) - 1))
 	{
-		if (slots[at].hash != value.hash)
-			continue;
+		const DictionaryBucket *bucket = &dictionary->buckets[at];
 
-		uint32 id = slots[at].id_plus_one - 1;
-		const DictionaryEntry *entry = &dictionary->entries[id];
+		for (uint64 matches = matching_tags(bucket->tags, value.hash); matches != 0;
+			 matches &= matches - 1)
+		{
+			int slot = pg_rightmost_one_pos64(matches) / 8;
+			const DictionaryEntry *entry = &dictionary->entries[bucket->ids[slot]];
 
-		if (is_short ? entry->words[0] == wanted.words[0] && entry->words[1] == wanted.words[1]
-					 : entry->inside.length == VALUE_LONG_MARK &&
-						   entry->outside.length == value.length &&
-						   memcmp(entry->outside.data, value.data, value.length) == 0)
-			return id;
+			if (likely(bucket->hashes[slot] == value.hash &&
+					   (is_short
+							? entry->words.low == wanted.low && entry->words.high == wanted.high
+							: is_outside_value(entry, value))))
+				return bucket->ids[slot];
+		}
+		if (likely(bucket_filled_slots(bucket) < BUCKET_SLOTS))
+			break;
 	}
-	dictionary->entries[dictionary->count] = is_short ? wanted : outside_entry(dictionary, value);
-	slots[at] = (DictionarySlot){value.hash, dictionary->count + 1};
+	if (is_short)
+		dictionary->entries[dictionary->count].words = wanted;
+	else
+		store_outside(dictionary, value);
+	fill_slot(&dictionary->buckets[at], value.hash, dictionary->count);
 	return dictionary->count++;
 }
 
@@ -172,7 +181,7 @@ dictionary_add_prepared(Dictionary *dictionary, const Value *values, int count, 
 	uint64 at_most = (uint64) dictionary->count + count;
 
 	if (unlikely(at_most > dictionary->entry_capacity || at_most > MAX_DISTINCT_VALUES ||
-				 at_most > values_that_fit(dictionary->slot_bits)))
+				 at_most > values_that_fit(dictionary->bucket_bits)))
 		dictionary_reserve(dictionary, at_most);
 	for (int i = 0; i < count; i++)
 		ids[i] = values[i].length <= DICTIONARY_INLINE_BYTES
@@ -183,7 +192,8 @@ dictionary_add_prepared(Dictionary *dictionary, const Value *values, int count, 
 void
 dictionary_add(Dictionary *dictionary, Value *values, int count, uint32 *ids)
 {
-	dictionary_prepare(dictionary, values, count);
+	for (int i = 0; i < count; i++)
+		values[i] = dictionary_prepare(dictionary, values[i]);
 	dictionary_add_prepared(dictionary, values, count, ids);
 }
 

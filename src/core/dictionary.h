@@ -1,7 +1,7 @@
 /*
  * Numbers distinct values from 0, in the order in which they are added.
  *
- * Equality is exact: the hash only finds the place. A value takes 16 bytes, 11 to 22 more for its
+ * Equality is exact: the hash only finds the place. A value takes 16 bytes, 13 to 26 more for its
  * slot, and its own length too if that is over 15. An empty dictionary takes about 200 bytes.
  *
  * This is not simplehash, whose one lookup at a time waits for each cache miss in turn. Here a
@@ -9,6 +9,9 @@
  */
 #ifndef EVENTMINE_DICTIONARY_H
 #define EVENTMINE_DICTIONARY_H
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include "core/arena.h"
 #include "core/value.h"
@@ -21,9 +24,15 @@
 
 #define DICTIONARY_INLINE_BYTES 15
 
+typedef struct InlineWords
+{
+	uint64 low;
+	uint64 high;
+} InlineWords;
+
 typedef union DictionaryEntry
 {
-	uint64 words[2];
+	InlineWords words;
 	struct
 	{
 		char data[DICTIONARY_INLINE_BYTES]; /* padded with zeros */
@@ -36,20 +45,25 @@ typedef union DictionaryEntry
 	} outside;
 } DictionaryEntry;
 
-typedef struct DictionarySlot
+#define BUCKET_SLOTS 7
+
+/* One cache line. A full bucket overflows into the next. */
+typedef struct DictionaryBucket
 {
-	uint32 hash;
-	uint32 id_plus_one; /* 0 in an empty slot */
-} DictionarySlot;
+	uint64 tags; /* a byte of each slot's hash, from the lowest up, and the count in the highest */
+	uint32 ids[BUCKET_SLOTS];
+	uint32 hashes[BUCKET_SLOTS];
+} DictionaryBucket;
 
 typedef struct Dictionary
 {
-	DictionarySlot *slots; /* placed by the top bits of the hash, so nearly in its order */
+	DictionaryBucket *buckets; /* placed by the top bits of the hash, so nearly in its order */
+	void *bucket_memory;
 	DictionaryEntry *entries;
 	Size entry_capacity;
 	uint64 seed;
 	uint32 count;
-	int slot_bits;
+	int bucket_bits;
 	Arena long_values;
 } Dictionary;
 
@@ -61,7 +75,7 @@ extern void dictionary_free(Dictionary *dictionary);
 /* Makes room at once for so many values in all. */
 extern void dictionary_reserve(Dictionary *dictionary, uint64 count);
 
-extern void dictionary_prepare(const Dictionary *dictionary, Value *values, int count);
+/* Takes values that dictionary_prepare() has returned. */
 extern void dictionary_add_prepared(Dictionary *dictionary, const Value *values, int count,
 									uint32 *ids);
 
@@ -72,10 +86,57 @@ extern void dictionary_add(Dictionary *dictionary, Value *values, int count, uin
 extern void dictionary_add_pairs(Dictionary *dictionary, const uint32 *first, const uint32 *second,
 								 Size count, uint32 *ids);
 
-static inline Size
-dictionary_slot_count(const Dictionary *dictionary)
+/* Builds a short value's entry with no branch on its length. */
+static inline InlineWords
+dictionary_inline_words(const char *data, uint32 length)
 {
-	return (Size) 1 << dictionary->slot_bits;
+	static const uint64 ones_then_zeros[4] = {PG_UINT64_MAX, PG_UINT64_MAX, 0, 0};
+	const char *mask = (const char *) ones_then_zeros + sizeof(InlineWords) - length;
+	InlineWords words = {load_word(data) & load_word(mask),
+						 load_word(data + 8) & load_word(mask + 8)};
+
+#ifdef WORDS_BIGENDIAN
+	words.high |= length;
+#else
+	words.high |= (uint64) length << 56;
+#endif
+	return words;
+}
+
+static inline Size
+home_bucket(uint32 hash, int bucket_bits)
+{
+	return (uint64) hash << bucket_bits >> 32;
+}
+
+extern uint32 dictionary_hash_long(const char *data, uint32 length, uint64 seed);
+
+/* Hashes a value, and starts to fetch its bucket. */
+static pg_attribute_always_inline Value
+dictionary_prepare(const Dictionary *dictionary, Value value)
+{
+	if (value.length <= DICTIONARY_INLINE_BYTES)
+	{
+		InlineWords words = dictionary_inline_words(value.data, value.length);
+
+		value.hash = (uint32) XXH3_64bits_withSeed(&words, sizeof(words), dictionary->seed);
+	}
+	else
+		value.hash = dictionary_hash_long(value.data, value.length, dictionary->seed);
+	__builtin_prefetch(&dictionary->buckets[home_bucket(value.hash, dictionary->bucket_bits)]);
+	return value;
+}
+
+static inline Size
+dictionary_bucket_count(const Dictionary *dictionary)
+{
+	return (Size) 1 << dictionary->bucket_bits;
+}
+
+static inline int
+bucket_filled_slots(const DictionaryBucket *bucket)
+{
+	return (int) (bucket->tags >> 56);
 }
 
 /* The text is valid until the next value is added. */

@@ -9,6 +9,8 @@
 #include "core/canonical.h"
 #include "core/encoder.h"
 
+#define PREFETCH_BYTES 256
+
 typedef struct EncoderInput
 {
 	EncodedColumn *column; /* NULL for JSON */
@@ -208,7 +210,13 @@ stored_row(const Encoder *encoder, TupleTableSlot *row)
 
 	HeapTuple tuple = ((HeapTupleTableSlot *) row)->tuple;
 
-	return tuple && HeapTupleHeaderGetNatts(tuple->t_data) == encoder->input_count ? tuple : NULL;
+	if (tuple == NULL)
+		return NULL;
+
+	/* A page is filled from its end, so the rows to come lie below, where no hardware looks. */
+	for (uint32 line = 0; line < PREFETCH_BYTES; line += 64)
+		__builtin_prefetch((const char *) tuple->t_data - 3 * tuple->t_len + line);
+	return HeapTupleHeaderGetNatts(tuple->t_data) == encoder->input_count ? tuple : NULL;
 }
 
 bool

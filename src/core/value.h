@@ -18,6 +18,15 @@ typedef struct Value
 	uint32 hash; /* set by dictionary_prepare() */
 } Value;
 
+static inline uint64
+load_word(const void *unaligned)
+{
+	uint64 word;
+
+	memcpy(&word, unaligned, sizeof(word));
+	return word;
+}
+
 static inline int
 value_compare(Value a, Value b)
 {

@@ -31,21 +31,26 @@ typedef struct Merge
 	uint32 occurrences;
 } Merge;
 
-/* The slots are nearly in the order of their hashes, so both passes run straight through memory. */
+/* The buckets are nearly in the order of their hashes, so both passes run straight through memory.
+ */
 static void
 post_hashes(Crew *crew, const Dictionary *dictionary, int shift, Size words)
 {
 	uint64 *bitmap =
 		memset(crew_post(crew, BOARD_HASHES, words * sizeof(uint64)), 0, words * sizeof(uint64));
-	Size slot_count = dictionary_slot_count(dictionary);
+	Size bucket_count = dictionary_bucket_count(dictionary);
 
-	for (Size at = 0; at < slot_count; at++)
+	for (Size at = 0; at < bucket_count; at++)
 	{
-		DictionarySlot slot = dictionary->slots[at];
-		uint32 bit = slot.hash >> shift;
+		const DictionaryBucket *bucket = &dictionary->buckets[at];
 
 		allow_cancel(at);
-		bitmap[bit / 64] |= (uint64) (slot.id_plus_one != 0) << (bit % 64);
+		for (int slot = bucket_filled_slots(bucket); slot-- > 0;)
+		{
+			uint32 bit = bucket->hashes[slot] >> shift;
+
+			bitmap[bit / 64] |= UINT64CONST(1) << (bit % 64);
+		}
 	}
 }
 
@@ -80,17 +85,22 @@ address_values(Crew *crew, const Exchange *exchange)
 
 	uint64 *others = others_hashes(crew, words);
 	uint32 *receivers = budget_array(crew->budget, uint32, dictionary->count);
-	Size slot_count = dictionary_slot_count(dictionary);
+	Size bucket_count = dictionary_bucket_count(dictionary);
 
 	memset(receivers, 0xFF, dictionary->count * sizeof(uint32));
-	for (Size at = 0; at < slot_count; at++)
+	for (Size at = 0; at < bucket_count; at++)
 	{
-		DictionarySlot slot = dictionary->slots[at];
-		uint32 bit = slot.hash >> shift;
+		const DictionaryBucket *bucket = &dictionary->buckets[at];
 
 		allow_cancel(at);
-		if ((others[bit / 64] >> (bit % 64)) & (slot.id_plus_one != 0))
-			receivers[slot.id_plus_one - 1] = (slot.hash & 0xFFFF) * crew->size >> 16;
+		for (int slot = bucket_filled_slots(bucket); slot-- > 0;)
+		{
+			uint32 hash = bucket->hashes[slot];
+			uint32 bit = hash >> shift;
+
+			if (others[bit / 64] >> (bit % 64) & 1)
+				receivers[bucket->ids[slot]] = (hash & 0xFFFF) * crew->size >> 16;
+		}
 	}
 
 	Buckets outgoing = buckets_fill(crew->budget, receivers, NULL, dictionary->count, crew->size);
