@@ -45,7 +45,9 @@ post_hashes(Crew *crew, const Dictionary *dictionary, int shift, Size words)
 		const DictionaryBucket *bucket = &dictionary->buckets[at];
 
 		allow_cancel(at);
-		for (int slot = bucket_filled_slots(bucket); slot-- > 0;)
+
+		/* An empty slot's hash of 0 does no harm, and is cheaper than a branch. */
+		for (int slot = 0; slot < BUCKET_SLOTS; slot++)
 		{
 			uint32 bit = bucket->hashes[slot] >> shift;
 
@@ -91,15 +93,20 @@ address_values(Crew *crew, const Exchange *exchange)
 	for (Size at = 0; at < bucket_count; at++)
 	{
 		const DictionaryBucket *bucket = &dictionary->buckets[at];
+		uint32 seen = 0;
 
 		allow_cancel(at);
-		for (int slot = bucket_filled_slots(bucket); slot-- > 0;)
+		for (int slot = 0; slot < BUCKET_SLOTS; slot++)
 		{
-			uint32 hash = bucket->hashes[slot];
-			uint32 bit = hash >> shift;
+			uint32 bit = bucket->hashes[slot] >> shift;
 
-			if (others[bit / 64] >> (bit % 64) & 1)
-				receivers[bucket->ids[slot]] = (hash & 0xFFFF) * crew->size >> 16;
+			seen |= (others[bit / 64] >> (bit % 64) & 1) << slot;
+		}
+		for (seen &= (1 << bucket_filled_slots(bucket)) - 1; seen != 0; seen &= seen - 1)
+		{
+			int slot = pg_rightmost_one_pos32(seen);
+
+			receivers[bucket->ids[slot]] = (bucket->hashes[slot] & 0xFFFF) * crew->size >> 16;
 		}
 	}
 

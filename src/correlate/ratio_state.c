@@ -18,7 +18,7 @@
 typedef struct Batch
 {
 	int count;
-	Value values[DICTIONARY_BATCH];
+	Value values[DICTIONARY_BATCH]; /* prepared */
 	uint8 sides[DICTIONARY_BATCH];
 } Batch;
 
@@ -66,7 +66,7 @@ add_values(RatioState *state, Batch *batch, uint32 *ids)
 {
 	uint32 known = state->values.count;
 
-	dictionary_add(&state->values, batch->values, batch->count, ids);
+	dictionary_add_prepared(&state->values, batch->values, batch->count, ids);
 	if (state->kind == RATIO_DISTINCT)
 		return;
 	budget_reserve(&state->budget, state->sides, state->side_capacity, state->values.count);
@@ -133,16 +133,16 @@ ratio_state_scratch(RatioState *state, Scratch *common)
 }
 
 static inline void
-put_event(Batch *batch, const Value *a, const Value *b)
+put_event(const RatioState *state, Batch *batch, const Value *a, const Value *b)
 {
 	if (a)
 	{
-		batch->values[batch->count] = *a;
+		batch->values[batch->count] = dictionary_prepare(&state->values, *a);
 		batch->sides[batch->count++] = IN_A;
 	}
 	if (b)
 	{
-		batch->values[batch->count] = *b;
+		batch->values[batch->count] = dictionary_prepare(&state->values, *b);
 		batch->sides[batch->count++] = a ? IN_B | WITH_PREVIOUS : IN_B;
 	}
 }
@@ -158,11 +158,11 @@ ratio_state_add(RatioState *state, const Value *a, const Value *b)
 		Batch alone;
 
 		alone.count = 0;
-		put_event(&alone, a, b);
+		put_event(state, &alone, a, b);
 		add_batch(state, &alone);
 		return;
 	}
-	put_event(&queue->batch, a, b);
+	put_event(state, &queue->batch, a, b);
 	if (queue->batch.count > DICTIONARY_BATCH - 2 || scratch_is_full(&queue->scratch) || !(a || b))
 		empty_queue(state);
 }
@@ -320,7 +320,12 @@ ratio_state_merge(RatioState *state, const bytea *serialized)
 	{
 		batch.count = (int) Min(header.values - done, DICTIONARY_BATCH);
 		for (int i = 0; i < batch.count; i++)
-			at = value_unpack(at, &batch.values[i]);
+		{
+			Value value;
+
+			at = value_unpack(at, &value);
+			batch.values[i] = dictionary_prepare(&state->values, value);
+		}
 		if (state->kind != RATIO_DISTINCT)
 			memcpy(batch.sides, sides + done, batch.count);
 		add_values(state, &batch, ids + done);
