@@ -22,7 +22,8 @@ typedef struct CrewShared
 	Barrier barrier;
 	pg_atomic_uint64 memory_used;
 	pg_atomic_uint64 progress[MAX_PHASES];
-	int size;
+	pg_atomic_uint32 size; /* 0 until the leader knows how many workers it got */
+	ConditionVariable launched;
 	Size brief_size;
 	dsm_handle handles[FLEXIBLE_ARRAY_MEMBER]; /* [member][board] */
 } CrewShared;
@@ -79,8 +80,13 @@ crew_check_count(uint64 count)
 void
 crew_sync(Crew *crew)
 {
-	if (crew->size > 1)
-		BarrierArriveAndWait(&crew->shared->barrier, PG_WAIT_EXTENSION);
+	if (crew->size == 1)
+		return;
+
+	/* A worker that failed to start would otherwise be waited for for ever. */
+	if (crew->parallel)
+		WaitForParallelWorkersToAttach(crew->parallel);
+	BarrierArriveAndWait(&crew->shared->barrier, PG_WAIT_EXTENSION);
 }
 
 void
@@ -150,17 +156,23 @@ crew_clear(Crew *crew, int board)
 	}
 }
 
+/* A worker has no ParallelContext. */
 static void
-take_part(int member, shm_toc *toc, Budget *budget, Progress *progress, CrewWork work, void *state)
+take_part(ParallelContext *parallel, shm_toc *toc, Budget *budget, Progress *progress,
+		  CrewWork work, void *state)
 {
 	CrewShared *shared = shm_toc_lookup(toc, KEY_SHARED, false);
 
-	/* The size is known once the leader is here. */
-	BarrierArriveAndWait(&shared->barrier, PG_WAIT_EXTENSION);
+	while (pg_atomic_read_u32(&shared->size) == 0)
+		ConditionVariableSleep(&shared->launched, PG_WAIT_EXTENSION);
+	ConditionVariableCancelSleep();
+	pg_read_barrier();
 	budget->shared = &shared->memory_used;
 
-	Crew *crew = create_crew(member, shared->size, budget, progress);
+	Crew *crew = create_crew(parallel ? CREW_LEADER : ParallelWorkerNumber + 1,
+							 (int) pg_atomic_read_u32(&shared->size), budget, progress);
 
+	crew->parallel = parallel;
 	crew->shared = shared;
 	crew->brief = shm_toc_lookup(toc, KEY_BRIEF, false);
 	crew->brief_size = shared->brief_size;
@@ -174,7 +186,7 @@ take_part(int member, shm_toc *toc, Budget *budget, Progress *progress, CrewWork
 void
 crew_serve(shm_toc *toc, CrewWork work, void *state)
 {
-	take_part(ParallelWorkerNumber + 1, toc, budget_create(), progress_create(), work, state);
+	take_part(NULL, toc, budget_create(), progress_create(), work, state);
 }
 
 static ParallelContext *
@@ -191,7 +203,8 @@ launch(const char *worker_main, int workers, const StringInfoData *brief, uint64
 
 	CrewShared *shared = shm_toc_allocate(parallel->toc, shared_size);
 
-	BarrierInit(&shared->barrier, 0);
+	pg_atomic_init_u32(&shared->size, 0);
+	ConditionVariableInit(&shared->launched);
 	pg_atomic_init_u64(&shared->memory_used, memory_used);
 	for (int phase = 0; phase < MAX_PHASES; phase++)
 		pg_atomic_init_u64(&shared->progress[phase], 0);
@@ -200,16 +213,10 @@ launch(const char *worker_main, int workers, const StringInfoData *brief, uint64
 	shm_toc_insert(parallel->toc, KEY_BRIEF,
 				   memcpy(shm_toc_allocate(parallel->toc, brief->len), brief->data, brief->len));
 
-	/* Every seat is taken before a worker can arrive, and the empty ones are given back. */
-	for (int seat = 0; seat <= workers; seat++)
-		BarrierAttach(&shared->barrier);
 	LaunchParallelWorkers(parallel);
-	for (int seat = parallel->nworkers_launched; seat < workers; seat++)
-		BarrierDetach(&shared->barrier);
-	shared->size = parallel->nworkers_launched + 1;
-
-	/* A worker that fails to start would otherwise be waited for for ever. */
-	WaitForParallelWorkersToAttach(parallel);
+	BarrierInit(&shared->barrier, parallel->nworkers_launched + 1);
+	pg_atomic_exchange_u32(&shared->size, parallel->nworkers_launched + 1);
+	ConditionVariableBroadcast(&shared->launched);
 	return parallel;
 }
 
@@ -239,7 +246,7 @@ crew_try(const char *worker_main, int workers, const StringInfoData *brief, Budg
 
 		ParallelContext *parallel = launch(worker_main, workers, brief, budget->used);
 
-		take_part(CREW_LEADER, parallel->toc, attempt, progress, work, state);
+		take_part(parallel, parallel->toc, attempt, progress, work, state);
 		WaitForParallelWorkersToFinish(parallel);
 		DestroyParallelContext(parallel);
 		ExitParallelMode();

@@ -28,6 +28,7 @@ typedef struct Crew
 	char *brief; /* the leader's instructions, aligned, in memory that all share */
 	Size brief_size;
 
+	struct ParallelContext *parallel; /* in the leader */
 	struct CrewShared *shared;
 	struct CrewPost *posts; /* [board][member] */
 	int phases;

@@ -306,7 +306,7 @@ exchange_values(Crew *crew, const Exchange *exchange, Tally *tally)
 	merge_parcels(crew, exchange->attribute_count, tally);
 	crew_sync(crew);
 
-	uint32 *crew_ids = read_replies(crew, exchange, &outgoing);
+	uint32 *crew_ids = crew->member == CREW_LEADER ? NULL : read_replies(crew, exchange, &outgoing);
 
 	crew_clear(crew, BOARD_PARCELS);
 	buckets_free(crew->budget, &outgoing);

@@ -21,7 +21,9 @@ typedef struct Exchange
 	uint32 id_count; /* over all the members */
 } Exchange;
 
-/* Adds the values that this member compared to the tally. Returns the crew's id for each own value.
+/*
+ * Adds the values that this member compared to the tally. Returns the crew's id for each of its own
+ * values, or NULL in the leader, whose ids stand.
  */
 extern uint32 *exchange_values(Crew *crew, const Exchange *exchange, Tally *tally);
 

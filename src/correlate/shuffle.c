@@ -30,16 +30,23 @@ own_column(const Share *share, int attribute)
 	return share->set ? &share->set->columns[attribute]->cells : &nothing;
 }
 
+/* Copies a stripe, with the crew's numbers for its events and values. It may be onto itself. */
 static void
-renumber_for_crew(const Share *share, Stripe *stripe)
+renumber_for_crew(const Share *share, Stripe *from, Stripe *to)
 {
 	const uint32 *crew_ids = share->crew_ids;
-	uint32 *ids = stripe_ids(stripe);
-	uint32 count = stripe->cells;
+	const uint32 *own_ids = stripe_ids(from);
+	uint32 count = from->cells;
 
-	stripe->number += share->first_stripe;
+	memmove(to, from, crew_ids ? (const char *) own_ids - (const char *) from : stripe_size(from));
+	to->number += share->first_stripe;
+	if (crew_ids == NULL)
+		return;
+
+	uint32 *ids = stripe_ids(to);
+
 	for (uint32 i = 0; i < count; i++)
-		ids[i] = crew_ids[ids[i]];
+		ids[i] = crew_ids[own_ids[i]];
 }
 
 /* A post is the offset of each attribute's stripes, one offset more for the end, and the stripes.
@@ -69,25 +76,25 @@ post_cells(Crew *crew, const Share *share, int attribute_count, const uint8 *nee
 			Stripe *stripe = column->stripes[s];
 
 			CHECK_FOR_INTERRUPTS();
-			if (share->crew_ids)
-				renumber_for_crew(share, stripe);
 			if (needs[attribute] & NEEDED_ELSEWHERE)
 			{
-				memcpy(post + at, stripe, stripe_size(stripe));
+				renumber_for_crew(share, stripe, (Stripe *) (post + at));
 				at += stripe_size(stripe);
 			}
+			else if (share->crew_ids)
+				renumber_for_crew(share, stripe, stripe);
 		}
 		offsets[attribute + 1] = at;
 	}
 }
 
 static void
-gather_column(Crew *crew, const Share *share, int attribute, Column *gathered)
+gather_column(Crew *crew, const Share *share, int attribute, bool is_posted, Column *gathered)
 {
 	for (int member = 0; member < crew->size; member++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (member == crew->member)
+		if (member == crew->member && !is_posted)
 		{
 			const Column *own = own_column(share, attribute);
 
@@ -116,6 +123,7 @@ shuffle_cells(Crew *crew, const Share *share, int attribute_count, const Candida
 	crew_sync(crew);
 	for (int attribute = 0; attribute < attribute_count; attribute++)
 		if (needs[attribute] & NEEDED_HERE)
-			gather_column(crew, share, attribute, &columns[attribute]);
+			gather_column(crew, share, attribute, needs[attribute] & NEEDED_ELSEWHERE,
+						  &columns[attribute]);
 	return columns;
 }
