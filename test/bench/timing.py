@@ -8,7 +8,7 @@ from statistics import median
 
 from .db import PROCESSES, psql
 
-ROUNDS = 5
+ROUNDS = 9
 
 Timer = Callable[[], float]  # does the work once and returns the seconds that it took
 
