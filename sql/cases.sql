@@ -35,3 +35,16 @@ CREATE FUNCTION eventmine.correlate(
 COMMENT ON FUNCTION eventmine.correlate IS
     'Gives each event the number of its instance under a rule, or NULL if it is in none.';
 
+CREATE TYPE eventmine.rule_accuracy_row AS (
+    accuracy float8, pair_precision float8, pair_recall float8
+);
+COMMENT ON TYPE eventmine.rule_accuracy_row IS 'The row of rule_accuracy().';
+
+CREATE FUNCTION eventmine.rule_accuracy(
+    source text, rule text, truth text, null_values text[] DEFAULT '{}'
+) RETURNS SETOF eventmine.rule_accuracy_row
+    AS 'MODULE_PATHNAME', 'eventmine_rule_accuracy'
+    LANGUAGE C STABLE PARALLEL UNSAFE ROWS 1;
+COMMENT ON FUNCTION eventmine.rule_accuracy IS
+    'Compares the pairs of events that a rule puts together with those of the true rule.';
+

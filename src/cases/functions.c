@@ -5,6 +5,7 @@
 
 #include "catalog/pg_type.h"
 
+#include "cases/accuracy.h"
 #include "cases/instances.h"
 #include "core/arguments.h"
 #include "core/buckets.h"
@@ -133,6 +134,33 @@ eventmine_rule_stats(PG_FUNCTION_ARGS)
 		result_datum(result, FLOAT8OID, Float8GetDatum(sizes.median));
 		result_bigint(result, sizes.greatest);
 	}
+	result_end_row(result);
+	budget_destroy(log->budget);
+	return (Datum) 0;
+}
+
+SQL_FUNCTION(eventmine_rule_accuracy);
+Datum
+eventmine_rule_accuracy(PG_FUNCTION_ARGS)
+{
+	ResultSet *result = result_begin(fcinfo);
+	LogRequest request;
+	Rule *rule = begin_request(fcinfo, &request, 3);
+	Rule *truth = rule_parse(request.source, argument_text(fcinfo, 2, "truth"), "truth");
+
+	request.attributes = list_concat(request.attributes, rule_attributes(truth));
+
+	EventLog *log = event_log_read(&request, budget_create());
+	Instances by_rule = instances_of_rule(log, rule);
+	Instances by_truth = instances_of_rule(log, truth);
+	MarkedCells marked = accuracy_count(log, &by_rule, &by_truth);
+	uint64 cells = (uint64) log->events * log->events;
+	uint64 differing = marked.by_rule + marked.by_truth - 2 * marked.by_both;
+
+	result_begin_row(result);
+	result_ratio(result, cells - differing, cells);
+	result_ratio(result, marked.by_both, marked.by_rule);
+	result_ratio(result, marked.by_both, marked.by_truth);
 	result_end_row(result);
 	budget_destroy(log->budget);
 	return (Datum) 0;

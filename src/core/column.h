@@ -54,4 +54,7 @@ extern void column_append(Column *column, Budget *budget, Stripe *stripe);
 /* Returns an id for each event, with NO_VALUE for null. */
 extern uint32 *column_expand(const Column *column, Budget *budget, uint32 events);
 
+/* The reverse. */
+extern Column column_compact(const uint32 *by_event, uint32 events, Arena *arena);
+
 #endif
