@@ -55,3 +55,18 @@ CREATE FUNCTION eventmine.c2mb(
 COMMENT ON FUNCTION eventmine.c2mb IS
     'Lists, for each value and attribute, the events that hold that value there.';
 
+CREATE TYPE eventmine.suggest_cases_row AS (
+    rank int, rule text, score float8, instances bigint, coverage float8, same_as text[],
+    activity text, ts text
+);
+COMMENT ON TYPE eventmine.suggest_cases_row IS 'A row of suggest_cases().';
+
+CREATE FUNCTION eventmine.suggest_cases(
+    source text, activity text DEFAULT NULL, ts text DEFAULT NULL, attributes text[] DEFAULT NULL,
+    max_rules int DEFAULT 10, null_values text[] DEFAULT '{}'
+) RETURNS SETOF eventmine.suggest_cases_row
+    AS 'MODULE_PATHNAME', 'eventmine_suggest_cases'
+    LANGUAGE C STABLE PARALLEL UNSAFE ROWS 10;
+COMMENT ON FUNCTION eventmine.suggest_cases IS
+    'Ranks the rules that could be the case id by the order of activities that they reveal.';
+

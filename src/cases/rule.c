@@ -98,7 +98,7 @@ rule_parse(const Source *source, const char *written, const char *argument)
 
 	if (column)
 	{
-		rule->alternatives = list_make1(list_make1(make_atom(column, column)));
+		*rule = rule_atomic(column, column);
 		return rule;
 	}
 	do
@@ -117,6 +117,71 @@ rule_parse(const Source *source, const char *written, const char *argument)
 	forboth(name, parser.names, attribute, parser.attributes)
 		*(Attribute *) lfirst(attribute) = *attribute_find_dotted(source, lfirst(name), argument);
 	return rule;
+}
+
+Rule
+rule_atomic(Attribute *left, Attribute *right)
+{
+	return (Rule){list_make1(list_make1(make_atom(left, right)))};
+}
+
+static int
+compare_atoms(const ListCell *x, const ListCell *y)
+{
+	const AtomicRule *a = lfirst(x);
+	const AtomicRule *b = lfirst(y);
+	int order = attribute_compare(a->left, b->left);
+
+	return order != 0 ? order : attribute_compare(a->right, b->right);
+}
+
+static int
+compare_lists(const List *a, const List *b, list_sort_comparator compare)
+{
+	for (int i = 0; i < Min(list_length(a), list_length(b)); i++)
+	{
+		int order = compare(list_nth_cell(a, i), list_nth_cell(b, i));
+
+		if (order != 0)
+			return order;
+	}
+	return list_length(a) - list_length(b);
+}
+
+static int
+compare_alternatives(const ListCell *x, const ListCell *y)
+{
+	return compare_lists(lfirst(x), lfirst(y), compare_atoms);
+}
+
+Rule
+rule_and(const Rule *a, const Rule *b)
+{
+	List *atoms = list_concat_copy(linitial(a->alternatives), linitial(b->alternatives));
+
+	list_sort(atoms, compare_atoms);
+	return (Rule){list_make1(atoms)};
+}
+
+Rule
+rule_or(const Rule *a, const Rule *b)
+{
+	Rule either = {list_concat_copy(a->alternatives, b->alternatives)};
+
+	list_sort(either.alternatives, compare_alternatives);
+	return either;
+}
+
+bool
+rule_is_among(const Rule *rule, const List *rules)
+{
+	ListCell *other;
+
+	foreach(other, rules)
+		if (compare_lists(rule->alternatives, ((Rule *) lfirst(other))->alternatives,
+						  compare_alternatives) == 0)
+			return true;
+	return false;
 }
 
 static void

@@ -20,6 +20,14 @@ typedef struct Rule
 
 extern Rule *rule_parse(const Source *source, const char *written, const char *argument);
 
+/* These share parts with their arguments, and keep the atomic rules in the source's order. */
+extern Rule rule_atomic(Attribute *left, Attribute *right);
+extern Rule rule_and(const Rule *a, const Rule *b); /* of two that have no OR */
+extern Rule rule_or(const Rule *a, const Rule *b);
+
+/* Compares the atomic rules in order. */
+extern bool rule_is_among(const Rule *rule, const List *rules);
+
 /* Spells a rule so that rule_parse() reads it back. */
 extern char *rule_text(const Source *source, const Rule *rule);
 extern char *rule_atomic_text(const Source *source, Attribute *left, Attribute *right);

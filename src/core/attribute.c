@@ -192,6 +192,21 @@ attribute_compare(const Attribute *a, const Attribute *b)
 	return list_length(a->path) - list_length(b->path);
 }
 
+bool
+attribute_is_within(const Attribute *attribute, const Attribute *outer)
+{
+	ListCell *key;
+	ListCell *outer_key;
+
+	if (attribute->column != outer->column ||
+		list_length(attribute->path) < list_length(outer->path))
+		return false;
+	forboth(key, attribute->path, outer_key, outer->path)
+		if (strcmp(lfirst(key), lfirst(outer_key)) != 0)
+			return false;
+	return true;
+}
+
 static void
 append_parts(StringInfo out, const Source *source, const Attribute *attribute, bool quote_column)
 {

@@ -29,6 +29,9 @@ extern int attributes_field_of(const List *whole_columns, const Attribute *attri
 /* By column, then by path, bytewise. */
 extern int attribute_compare(const Attribute *a, const Attribute *b);
 
+/* Says whether it is `outer`, or a path below that. */
+extern bool attribute_is_within(const Attribute *attribute, const Attribute *outer);
+
 /* Spells it so that attribute_find() reads it back. */
 extern char *attribute_name(const Source *source, const Attribute *attribute);
 

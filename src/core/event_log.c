@@ -52,8 +52,7 @@ read_row(TupleTableSlot *row, void *state)
 
 	if (reader->order || reader->request->event_id)
 		slot_getallattrs(row);
-	if (reader->order)
-		event_order_add(reader->order, row);
+	log->timed_events += reader->order == NULL || event_order_add(reader->order, row);
 	if (reader->request->wants_labels)
 	{
 		budget_reserve(log->budget, log->labels, reader->label_capacity, log->set->events + 1);

@@ -23,8 +23,9 @@ typedef struct EventLog
 	Progress *progress;
 	ColumnSet *set;
 	uint32 events;
-	text **labels; /* NULL for an event whose id is null */
-	uint32 *order; /* the events in the wanted order, or NULL for source order */
+	uint32 timed_events; /* whose first key is not null; they come first in the order */
+	text **labels;       /* NULL for an event whose id is null */
+	uint32 *order;       /* the events in the wanted order, or NULL for source order */
 } EventLog;
 
 extern EventLog *event_log_read(const LogRequest *request, Budget *budget);

@@ -130,7 +130,7 @@ integer_of(Datum datum, int16 bytes)
 									: DatumGetInt16(datum);
 }
 
-void
+bool
 event_order_add(EventOrder *order, const TupleTableSlot *row)
 {
 	const Datum *values = row->tts_values + order->first_field;
@@ -155,23 +155,42 @@ event_order_add(EventOrder *order, const TupleTableSlot *row)
 		tuplesort_puttupleslot(order->sort, ExecStoreVirtualTuple(slot));
 	}
 	order->events++;
+	return !nulls[0];
+}
+
+/* Frees the keys. */
+static uint32 *
+order_of_integers(Budget *budget, IntegerKey *keys, uint32 count)
+{
+	uint32 *events = budget_array(budget, uint32, count);
+
+	if (count > 0)
+		sort_integer_keys(keys, count);
+	for (uint32 i = 0; i < count; i++)
+		events[i] = keys[i].event;
+	budget_free(budget, keys);
+	return events;
+}
+
+uint32 *
+event_order_by_keys(Budget *budget, const int64 *keys, uint32 events)
+{
+	IntegerKey *integers = budget_array(budget, IntegerKey, events);
+
+	for (uint32 event = 0; event < events; event++)
+		integers[event] = (IntegerKey){.key = keys[event], .event = event};
+	return order_of_integers(budget, integers, events);
 }
 
 uint32 *
 event_order_finish(EventOrder *order)
 {
+	if (order->integer_bytes > 0)
+		return order_of_integers(order->budget, order->integers, order->events);
+
 	uint32 *events = budget_array(order->budget, uint32, order->events);
 	bool is_null;
 
-	if (order->integer_bytes > 0)
-	{
-		if (order->events > 0)
-			sort_integer_keys(order->integers, order->events);
-		for (uint32 i = 0; i < order->events; i++)
-			events[i] = order->integers[i].event;
-		budget_free(order->budget, order->integers);
-		return events;
-	}
 	tuplesort_performsort(order->sort);
 	for (uint32 i = 0; tuplesort_gettupleslot(order->sort, true, false, order->sorted_row, NULL);
 		 i++)

@@ -15,10 +15,13 @@ typedef struct EventOrder EventOrder;
 extern EventOrder *event_order_begin(const Source *source, const List *keys, TupleDesc fields,
 									 int first_field, Budget *budget);
 
-/* The row must be deformed. */
-extern void event_order_add(EventOrder *order, const TupleTableSlot *row);
+/* The row must be deformed. Returns false if its first key is null. */
+extern bool event_order_add(EventOrder *order, const TupleTableSlot *row);
 
 /* Returns the events' numbers, from 0, in order. */
 extern uint32 *event_order_finish(EventOrder *order);
+
+/* The same, for a key for each event that is at hand already. */
+extern uint32 *event_order_by_keys(Budget *budget, const int64 *keys, uint32 events);
 
 #endif

@@ -9,6 +9,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "parser/analyze.h"
+#include "parser/parse_coerce.h"
 #include "parser/parser.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
@@ -191,8 +192,10 @@ source_open(const char *source_text)
 		Oid type = getBaseType(exprType((Node *) target->expr));
 
 		if (!target->resjunk)
-			source->columns[source->column_count++] = (SourceColumn){
-				.name = target->resname, .is_json = type == JSONOID || type == JSONBOID};
+			source->columns[source->column_count++] =
+				(SourceColumn){.name = target->resname,
+							   .is_json = type == JSONOID || type == JSONBOID,
+							   .is_text = TypeCategory(type) == TYPCATEGORY_STRING};
 	}
 	return source;
 }

@@ -13,6 +13,7 @@ typedef struct SourceColumn
 {
 	char *name;
 	bool is_json; /* json, jsonb or a domain over one */
+	bool is_text; /* of any string type */
 } SourceColumn;
 
 typedef struct Source

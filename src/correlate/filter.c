@@ -116,26 +116,19 @@ sum_tallies(Crew *crew, int attribute_count)
 	return profile;
 }
 
-void
-filter_count(Crew *crew, Encoder *encoder, Share *share, Profile *profile)
+static void
+count_share(Crew *crew, Share *share, uint32 first_id, Profile *profile)
 {
-	ColumnSet *set = encoder->set;
+	ColumnSet *set = share->set;
 	AttributeSets sets;
 	Tally tally = {0};
 
-	column_set_finish(set);
-	*share = (Share){.set = set, .id_count = set->dictionary.count};
-
-	uint32 first_id = crew->size > 1 ? take_census(crew, encoder, share) : 0;
-
-	column_set_sort(set);
 	find_sets(crew, set, &sets);
 	if (crew->size > 1)
 		share->crew_ids = exchange_values(
 			crew,
 			&(Exchange){&set->dictionary, &sets, set->column_count, first_id, share->id_count},
 			&tally);
-	dictionary_free(&set->dictionary);
 	attribute_sets_tally(&sets, set->column_count, &tally);
 	attribute_sets_free(&sets);
 
@@ -144,6 +137,30 @@ filter_count(Crew *crew, Encoder *encoder, Share *share, Profile *profile)
 	crew_sync(crew);
 	if (crew->member == CREW_LEADER)
 		*profile = sum_tallies(crew, set->column_count);
+}
+
+void
+filter_count(Crew *crew, Encoder *encoder, Share *share, Profile *profile)
+{
+	ColumnSet *set = encoder->set;
+
+	column_set_finish(set);
+	*share = (Share){.set = set, .id_count = set->dictionary.count};
+
+	uint32 first_id = crew->size > 1 ? take_census(crew, encoder, share) : 0;
+
+	column_set_sort(set);
+	count_share(crew, share, first_id, profile);
+	dictionary_free(&set->dictionary);
+}
+
+Profile
+filter_profile(ColumnSet *set, Progress *progress)
+{
+	Profile profile = {0};
+
+	count_share(crew_alone(set->budget, progress), &(Share){.set = set}, 0, &profile);
+	return profile;
 }
 
 Candidates

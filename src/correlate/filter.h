@@ -50,6 +50,9 @@ typedef struct Candidates
 /* Every member calls it when its encoder has had its last row. Only the leader gets the profile. */
 extern void filter_count(Crew *crew, Encoder *encoder, Share *share, Profile *profile);
 
+/* The same for one process that has all the events, and keeps its dictionary. */
+extern Profile filter_profile(ColumnSet *set, Progress *progress);
+
 extern Candidates filter_candidates(const Profile *profile, double alpha, Budget *budget);
 
 #endif

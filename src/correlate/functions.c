@@ -15,6 +15,7 @@
 #include "correlate/c2mb.h"
 #include "correlate/groups.h"
 #include "correlate/rfgrap.h"
+#include "correlate/suggest.h"
 
 static RfGrapRequest
 begin_request(FunctionCallInfo fcinfo, int attributes_number, int null_values_number)
@@ -186,5 +187,72 @@ eventmine_c2mb(PG_FUNCTION_ARGS)
 		progress_step(log->progress, i);
 	}
 	budget_destroy(log->budget);
+	return (Datum) 0;
+}
+
+static void
+report_doubts(const Suggestions *found)
+{
+	uint32 untimed = found->events - found->timed_events;
+
+	if (untimed > 0)
+		ereport(WARNING,
+				errmsg_plural("%u of %u events has no time, and was left out of the scores",
+							  "%u of %u events have no time, and were left out of the scores",
+							  untimed, untimed, found->events));
+	if (found->timed_events == 0)
+		return;
+	if (found->activity == NULL)
+		ereport(NOTICE, errmsg("no attribute looks like an activity"),
+				errdetail("An activity is filled in most events, and has a few values that recur."),
+				errhint("Name one with the argument activity."));
+	else if (found->ranked == NIL ||
+			 ((Suggestion *) linitial(found->ranked))->score < CONFIDENT_SCORE)
+		ereport(
+			NOTICE, errmsg("no rule reveals a clear order of activities"),
+			errdetail("A case id scores above %g. The source may be too small, or hold no process "
+					  "or no id for its cases.",
+					  CONFIDENT_SCORE),
+			errhint("Name the activity and ts, and list placeholders such as N/A in null_values."));
+}
+
+SQL_FUNCTION(eventmine_suggest_cases);
+Datum
+eventmine_suggest_cases(PG_FUNCTION_ARGS)
+{
+	ResultSet *result = result_begin(fcinfo);
+	Source *source = argument_source(fcinfo, 0);
+	SuggestRequest request = {.source = source,
+							  .activity = argument_role(fcinfo, 1, "activity", source),
+							  .ts = argument_role(fcinfo, 2, "ts", source),
+							  .attributes = argument_attributes(fcinfo, 3, source),
+							  .max_rules =
+								  argument_integer(fcinfo, 4, "max_rules", 1, PG_INT32_MAX),
+							  .null_values = argument_null_values(fcinfo, 5)};
+	Budget *budget = budget_create();
+	Suggestions found = suggest_cases(&request, budget);
+	ListCell *cell;
+	ListCell *twin;
+
+	report_doubts(&found);
+	foreach(cell, found.ranked)
+	{
+		const Suggestion *suggestion = lfirst(cell);
+		List *same_as = NIL;
+
+		result_begin_row(result);
+		foreach(twin, suggestion->same_as)
+			same_as = lappend(same_as, rule_text(source, lfirst(twin)));
+		result_datum(result, INT4OID, Int32GetDatum(foreach_current_index(cell) + 1));
+		result_text(result, rule_text(source, suggestion->rule));
+		result_datum(result, FLOAT8OID, Float8GetDatum(suggestion->score));
+		result_bigint(result, suggestion->instances);
+		result_ratio(result, suggestion->correlated_events, found.events);
+		result_text_array(result, same_as);
+		result_text(result, attribute_name(source, found.activity));
+		result_text(result, found.ts ? attribute_name(source, found.ts) : NULL);
+		result_end_row(result);
+	}
+	budget_destroy(budget);
 	return (Datum) 0;
 }

@@ -1,0 +1,95 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "correlate/code_length.h"
+
+Counts
+counts_create(Budget *budget, uint32 contexts, uint32 symbols)
+{
+	return (Counts){.contexts = contexts,
+					.symbols = symbols,
+					.cells = budget_array0(budget, uint32, (Size) contexts * symbols),
+					.used = budget_array(budget, uint32, (Size) contexts * symbols),
+					.by_context = budget_array(budget, uint32, contexts),
+					.by_symbol = budget_array(budget, uint32, symbols)};
+}
+
+void
+counts_free(Budget *budget, Counts *counts)
+{
+	budget_free(budget, counts->cells);
+	budget_free(budget, counts->used);
+	budget_free(budget, counts->by_context);
+	budget_free(budget, counts->by_symbol);
+}
+
+void
+counts_clear(Counts *counts)
+{
+	while (counts->used_count > 0)
+		counts->cells[counts->used[--counts->used_count]] = 0;
+}
+
+/* log2 of start (start + 1) ... (start + count - 1) */
+static double
+log_rising(double start, uint32 count)
+{
+	double product = 1;
+
+	if (count > 8)
+		return (lgamma(start + count) - lgamma(start)) / M_LN2;
+	for (uint32 i = 0; i < count; i++)
+		product *= start + i;
+	return log2(product);
+}
+
+double
+counts_code_bits(Counts *counts, double prior)
+{
+	double total = 0;
+	double bits = 0;
+
+	memset(counts->by_context, 0, counts->contexts * sizeof(uint32));
+	memset(counts->by_symbol, 0, counts->symbols * sizeof(uint32));
+	for (uint32 i = 0; i < counts->used_count; i++)
+	{
+		uint32 cell = counts->used[i];
+
+		counts->by_context[cell / counts->symbols] += counts->cells[cell];
+		counts->by_symbol[cell % counts->symbols] += counts->cells[cell];
+		total += counts->cells[cell];
+	}
+
+	/* A Dirichlet-multinomial for each context. */
+	for (uint32 context = 0; context < counts->contexts; context++)
+		bits += log_rising(prior, counts->by_context[context]);
+	for (uint32 i = 0; i < counts->used_count; i++)
+	{
+		uint32 cell = counts->used[i];
+
+		bits -= log_rising(prior * counts->by_symbol[cell % counts->symbols] / total,
+						   counts->cells[cell]);
+	}
+	return bits;
+}
+
+double
+counts_direction_bits(const Counts *counts, uint32 symbols)
+{
+	double bits = 0;
+
+	for (uint32 i = 0; i < counts->used_count; i++)
+	{
+		uint32 a = counts->used[i] / counts->symbols;
+		uint32 b = counts->used[i] % counts->symbols;
+		uint32 forward = counts->cells[counts->used[i]];
+		uint32 back = counts->cells[b * counts->symbols + a];
+
+		/* A bit for each, less what a learning code takes. Each pair counts once. */
+		if (a != b && Max(a, b) < symbols && (a < b || back == 0))
+			bits += forward + back + log_rising(0.5, forward) + log_rising(0.5, back) -
+					log_rising(1, forward + back);
+	}
+	return bits;
+}

@@ -1,0 +1,252 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "common/hashfn.h"
+
+#include "core/buckets.h"
+#include "correlate/order_score.h"
+
+#define POSITION_BINS 8
+
+/* An activity has few successors, but a position has many activities. */
+#define SUCCESSION_PRIOR 2.0
+#define POSITION_PRIOR(activities) ((activities) / 2.0 + 1)
+
+/* A small sample is shuffled several times, for about so many events in all. */
+#define SHUFFLED_EVENTS 16384
+#define MAX_SHUFFLES 16
+
+/*
+ * By chance a table's code length varies with the root of its cells, by about a bit. This leaves
+ * room for two tables that vary together, and for the best of many rules.
+ */
+#define NOISE_BITS_PER_ROOT_CELL 5.0
+
+/* The sample's activities, instance by instance. */
+typedef struct Sequences
+{
+	Buckets instances; /* of places in the sample */
+	uint32 count;
+	uint16 *activities;
+} Sequences;
+
+typedef struct ValueCount
+{
+	uint32 events;
+	uint32 first_event;
+	uint32 value;
+} ValueCount;
+
+static int
+compare_most_frequent_first(const void *x, const void *y, void *unused)
+{
+	const ValueCount *a = x;
+	const ValueCount *b = y;
+
+	if (a->events != b->events)
+		return a->events > b->events ? -1 : 1;
+	return a->first_event < b->first_event ? -1 : a->first_event > b->first_event;
+}
+
+static void
+number_activities(Scorer *scorer, const EventLog *log, int column)
+{
+	uint32 null_value = log->set->dictionary.count;
+	uint32 *values = column_expand(&log->set->columns[column]->cells, log->budget, log->events);
+	uint32 *number_of = budget_array0(log->budget, uint32, (Size) null_value + 1);
+	ValueCount *met = NULL;
+	Size capacity = 0;
+	uint32 count = 0;
+
+	for (uint32 event = 0; event < log->events; event++)
+	{
+		uint32 value = values[event] = Min(values[event], null_value);
+
+		allow_cancel(event);
+		if (number_of[value] == 0)
+		{
+			budget_reserve(log->budget, met, capacity, count + 1);
+			met[count] = (ValueCount){.first_event = event, .value = value};
+			number_of[value] = ++count;
+		}
+		met[number_of[value] - 1].events++;
+	}
+	qsort_interruptible(met, count, sizeof(ValueCount), compare_most_frequent_first, NULL);
+	for (uint32 rank = 0; rank < count; rank++)
+		number_of[met[rank].value] = Min(rank, MAX_SCORED_ACTIVITIES - 1);
+
+	scorer->activity_count = Min(count, MAX_SCORED_ACTIVITIES);
+	scorer->activity = budget_array(log->budget, uint16, log->events);
+	for (uint32 event = 0; event < log->events; event++)
+		scorer->activity[event] = (uint16) number_of[values[event]];
+	budget_free(log->budget, met);
+	budget_free(log->budget, number_of);
+	budget_free(log->budget, values);
+}
+
+Scorer
+scorer_create(const EventLog *log, int activity_column, OrderMeasure measure)
+{
+	Scorer scorer = {.budget = log->budget, .measure = measure};
+
+	number_activities(&scorer, log, activity_column);
+	scorer.successions =
+		counts_create(log->budget, scorer.activity_count + 1, scorer.activity_count + 1);
+	scorer.positions = counts_create(log->budget, POSITION_BINS, scorer.activity_count);
+	return scorer;
+}
+
+void
+scorer_free(Scorer *scorer)
+{
+	budget_free(scorer->budget, scorer->activity);
+	counts_free(scorer->budget, &scorer->successions);
+	counts_free(scorer->budget, &scorer->positions);
+}
+
+/* A Weyl sequence through a mixer: pg_prng would take longer to seed than most instances to
+ * shuffle. */
+static inline uint32
+draw_below(uint32 *state, uint32 bound)
+{
+	*state += 0x9E3779B9;
+	return (uint32) ((uint64) murmurhash32(*state) * bound >> 32);
+}
+
+/* Returns the bits that the sequences take as they stand, less any for their direction. */
+static double
+measure(Scorer *scorer, const Sequences *sequences)
+{
+	const uint32 *starts = sequences->instances.starts;
+	uint32 boundary = scorer->activity_count;
+
+	counts_clear(&scorer->successions);
+	counts_clear(&scorer->positions);
+	for (uint32 instance = 0; instance < sequences->count; instance++)
+	{
+		const uint16 *activities = sequences->activities + starts[instance];
+		uint32 size = starts[instance + 1] - starts[instance];
+		uint32 previous = boundary;
+
+		if (size < 2)
+			continue;
+
+		/* In fixed point, the bin of the middle of each event's share of the instance. */
+		uint64 step = ((uint64) POSITION_BINS << 32) / size;
+		uint64 position = step / 2;
+
+		for (uint32 i = 0; i < size; i++, position += step)
+		{
+			allow_cancel(starts[instance] + i);
+			counts_add(&scorer->successions, previous, activities[i]);
+			counts_add(&scorer->positions, (uint32) (position >> 32), activities[i]);
+			previous = activities[i];
+		}
+		counts_add(&scorer->successions, previous, boundary);
+	}
+	return counts_code_bits(&scorer->positions, POSITION_PRIOR(scorer->activity_count)) +
+		   (scorer->measure == MEASURE_SUCCESSION
+				? counts_code_bits(&scorer->successions, SUCCESSION_PRIOR)
+				: -counts_direction_bits(&scorer->successions, boundary));
+}
+
+/* An instance is shuffled alike under every rule that has it, so that noise does not rank them. */
+static void
+shuffle_each(const Sample *sample, Sequences *sequences, uint32 round)
+{
+	const uint32 *starts = sequences->instances.starts;
+
+	for (uint32 instance = 0; instance < sequences->count; instance++)
+	{
+		uint16 *activities = sequences->activities + starts[instance];
+		uint32 size = starts[instance + 1] - starts[instance];
+
+		if (size < 2)
+			continue;
+
+		uint32 first_event = sample->events[sequences->instances.items[starts[instance]]];
+		uint32 state = murmurhash32(murmurhash32(first_event) + round);
+
+		for (uint32 i = 1; i < size; i++)
+		{
+			uint32 other = draw_below(&state, i + 1);
+			uint16 moved = activities[other];
+
+			allow_cancel(starts[instance] + i);
+			activities[other] = activities[i];
+			activities[i] = moved;
+		}
+	}
+}
+
+/* In bits for the whole sample, with its events in these instances. */
+static Score
+order_within(Scorer *scorer, const Sample *sample, const uint32 *instance_of)
+{
+	Budget *budget = scorer->budget;
+	Sequences sequences = {
+		.instances = buckets_fill(budget, instance_of, NULL, sample->count, sample->instance_count),
+		.count = sample->instance_count,
+		.activities = budget_array(budget, uint16, sample->count)};
+	uint32 rounds = Max(Min(SHUFFLED_EVENTS / sample->count, MAX_SHUFFLES), 1);
+
+	for (uint32 i = 0; i < sequences.instances.starts[sequences.count]; i++)
+		sequences.activities[i] = scorer->activity[sample->events[sequences.instances.items[i]]];
+
+	double saved = -measure(scorer, &sequences);
+
+	for (uint32 round = 0; round < rounds; round++)
+	{
+		shuffle_each(sample, &sequences, round);
+		saved += measure(scorer, &sequences) / rounds;
+	}
+
+	double noise = NOISE_BITS_PER_ROOT_CELL *
+				   sqrt(scorer->successions.used_count + scorer->positions.used_count);
+
+	buckets_free(budget, &sequences.instances);
+	budget_free(budget, sequences.activities);
+	return (Score){saved - noise, noise};
+}
+
+/* The order in instances of the same sizes, whose events are drawn at random. */
+static double
+order_by_chance(Scorer *scorer, const Sample *sample)
+{
+	uint32 *instance_of = budget_array(scorer->budget, uint32, sample->count);
+	uint32 state = 0;
+
+	for (uint32 i = 0; i < sample->count; i++)
+	{
+		uint32 other = draw_below(&state, i + 1);
+
+		allow_cancel(i);
+		instance_of[i] = other < i ? instance_of[other] : 0;
+		instance_of[other] = sample->instance[i];
+	}
+
+	Score score = order_within(scorer, sample, instance_of);
+
+	budget_free(scorer->budget, instance_of);
+	return Max(score.bits, 0);
+}
+
+Score
+scorer_score(Scorer *scorer, const Sample *sample)
+{
+	if (sample->count == 0)
+		return (Score){0};
+
+	Score score = order_within(scorer, sample, sample->instance);
+
+	if (score.bits > 0)
+	{
+		double by_chance = order_by_chance(scorer, sample);
+
+		/* Its own margin is added back, or what is left would be the noise of the two. */
+		if (by_chance > 0)
+			score.bits -= by_chance + Min(by_chance, score.noise);
+	}
+	return (Score){score.bits * sample->weight, score.noise * sample->weight};
+}

@@ -1,0 +1,306 @@
+#include "postgres.h"
+
+#include "core/attribute.h"
+#include "correlate/roles.h"
+#include "correlate/time_keys.h"
+
+#define TRIED_KEYS 48
+#define TRIED_REFERENCES 16
+#define TRIED_ACTIVITIES 24
+#define TRIED_OF_EACH_TIME_KIND 4
+#define SAMPLED_EVENTS 16384
+
+/*
+ * What an option's direction counts for. A step number or a running total shows more than the
+ * activity does, and a row's number as much as its time. Each of the others must do clearly better.
+ */
+#define WEIGHT_OF_NUMBER_AS_ACTIVITY 0.4
+#define WEIGHT_OF_NUMBER_AS_TIME 0.75
+#define WEIGHT_OF_SOURCE_ORDER 0.7
+
+/* An option that comes earlier gives way only to one that is so much better. */
+#define TIE 1.02
+
+typedef struct Option
+{
+	int column;
+	ValueKind kind;
+	double weight;
+	double promise; /* which to try, and in what order */
+	bool is_named_so;
+	int64 *keys; /* of a time; NULL for the log's own order */
+} Option;
+
+typedef struct TimedEvent
+{
+	int64 key;
+	uint32 event;
+	uint32 instance;
+} TimedEvent;
+
+static const char *const activity_words[] = {"activity", "concept:name", "action",
+											 "task",     "event",        NULL};
+static const char *const time_words[] = {"time", "ts", "date", "_at", NULL};
+
+static bool
+is_named_like(const Search *search, int column, const char *const *words)
+{
+	const char *name = attribute_name(search->log->source, search_attribute(search, column));
+
+	for (; *words; words++)
+		for (const char *at = name; *at != '\0'; at++)
+			if (pg_strncasecmp(at, *words, strlen(*words)) == 0)
+				return true;
+	return false;
+}
+
+static Option *
+make_option(int column, ValueKind kind, double weight)
+{
+	Option *option = palloc(sizeof(Option));
+
+	*option = (Option){.column = column, .kind = kind, .weight = weight};
+	return option;
+}
+
+static int
+compare_promise(const ListCell *x, const ListCell *y)
+{
+	const Option *a = lfirst(x);
+	const Option *b = lfirst(y);
+
+	return a->promise != b->promise ? (a->promise > b->promise ? -1 : 1) : a->column - b->column;
+}
+
+static int
+compare_precedence(const ListCell *x, const ListCell *y)
+{
+	const Option *a = lfirst(x);
+	const Option *b = lfirst(y);
+
+	return a->is_named_so != b->is_named_so ? b->is_named_so - a->is_named_so
+											: compare_promise(x, y);
+}
+
+static bool
+is_mostly_filled(const Search *search, int column)
+{
+	return search->profile.cells[column] > search->log->events / 2 &&
+		   search->profile.distinct[column] > 1;
+}
+
+static List *
+activity_options(const Search *search)
+{
+	const Profile *profile = &search->profile;
+	List *options = NIL;
+
+	if (search->activity != NO_COLUMN)
+		return list_make1(make_option(search->activity, KIND_LABEL, 1));
+	for (int column = 0; column < profile->attribute_count; column++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (column == search->ts || !is_mostly_filled(search, column) ||
+			profile->distinct[column] > profile->cells[column] / 2)
+			continue;
+
+		ValueKind kind = time_keys_kind(search->log, column);
+
+		if (kind == KIND_TIME)
+			continue;
+
+		Option *option =
+			make_option(column, kind, kind == KIND_LABEL ? 1 : WEIGHT_OF_NUMBER_AS_ACTIVITY);
+
+		/* Flags and ids are the least likely. */
+		option->promise =
+			option->weight * profile->cells[column] *
+			(profile->distinct[column] > 2 && profile->distinct[column] <= MAX_SCORED_ACTIVITIES
+				 ? 2
+				 : 1);
+		option->is_named_so = is_named_like(search, column, activity_words);
+		options = lappend(options, option);
+	}
+	list_sort(options, compare_promise);
+	options = list_truncate(options, TRIED_ACTIVITIES);
+	list_sort(options, compare_precedence);
+	return options;
+}
+
+static List *
+time_options_of_kind(const Search *search, ValueKind kind)
+{
+	List *columns = NIL;
+	List *options = NIL;
+	ListCell *cell;
+
+	for (int column = 0; column < search->profile.attribute_count; column++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (column == search->activity || !is_mostly_filled(search, column) ||
+			time_keys_kind(search->log, column) != kind)
+			continue;
+
+		Option *option =
+			make_option(column, kind, kind == KIND_TIME ? 1 : WEIGHT_OF_NUMBER_AS_TIME);
+
+		option->weight *= (double) search->profile.cells[column] / search->log->events;
+		option->promise = search->profile.distinct[column];
+		option->is_named_so = kind == KIND_NUMBER && is_named_like(search, column, time_words);
+		columns = lappend(columns, option);
+	}
+	list_sort(columns, compare_promise);
+	foreach(cell, columns)
+	{
+		Option *option = lfirst(cell);
+
+		if (list_length(options) < TRIED_OF_EACH_TIME_KIND)
+			option->keys = time_keys_read(search->log, option->column, kind);
+		if (option->keys)
+			options = lappend(options, option);
+	}
+	list_sort(options, compare_precedence);
+	return options;
+}
+
+static List *
+time_options(const Search *search, bool picks_time)
+{
+	List *options = NIL;
+
+	if (picks_time)
+		options = list_concat(time_options_of_kind(search, KIND_TIME),
+							  time_options_of_kind(search, KIND_NUMBER));
+	return lappend(options, make_option(NO_COLUMN, KIND_LABEL, WEIGHT_OF_SOURCE_ORDER));
+}
+
+static int
+compare_timed_events(const void *x, const void *y, void *unused)
+{
+	const TimedEvent *a = x;
+	const TimedEvent *b = y;
+
+	if (a->key != b->key)
+		return a->key < b->key ? -1 : 1;
+	return (a->event > b->event) - (a->event < b->event);
+}
+
+/* Null keys leave the sample as it was drawn. */
+static Sample
+reorder(Budget *budget, const Sample *drawn, const int64 *keys)
+{
+	TimedEvent *timed = budget_array(budget, TimedEvent, drawn->count);
+	Sample sample = *drawn;
+
+	for (uint32 i = 0; i < drawn->count; i++)
+		timed[i] =
+			(TimedEvent){keys ? keys[drawn->events[i]] : i, drawn->events[i], drawn->instance[i]};
+	qsort_interruptible(timed, drawn->count, sizeof(TimedEvent), compare_timed_events, NULL);
+	sample.events = budget_array(budget, uint32, drawn->count);
+	sample.instance = budget_array(budget, uint32, drawn->count);
+	for (uint32 i = 0; i < drawn->count; i++)
+	{
+		sample.events[i] = timed[i].event;
+		sample.instance[i] = timed[i].instance;
+	}
+	budget_free(budget, timed);
+	return sample;
+}
+
+/* Raises direction[time][activity] to what this rule shows. */
+static void
+try_rule(Search *search, const Trial *trial, const List *times, const List *activities,
+		 Scorer *scorers, double *direction)
+{
+	Budget *budget = search->log->budget;
+	ListCell *time_cell;
+	ListCell *activity_cell;
+
+	search_group(search, trial);
+
+	Sample drawn =
+		sample_larger_stratum(budget, sample_instances(&search->grouping, SAMPLED_EVENTS));
+
+	foreach(time_cell, times)
+	{
+		const Option *time = lfirst(time_cell);
+		Sample sample = reorder(budget, &drawn, time->keys);
+
+		foreach(activity_cell, activities)
+		{
+			int column = ((Option *) lfirst(activity_cell))->column;
+			double *best = direction++;
+
+			if (column == time->column || column == trial->a || column == trial->b ||
+				time->column == trial->a || time->column == trial->b)
+				continue;
+
+			Score score = scorer_score(&scorers[foreach_current_index(activity_cell)], &sample);
+
+			/* A trace of what the margin took, so that a tiny log still has a best pair. */
+			*best = Max(*best, Max(score.bits, (score.bits + score.noise) / 1000));
+		}
+		sample_free(budget, &sample);
+	}
+	sample_free(budget, &drawn);
+	progress_advance(search->log->progress, 1);
+}
+
+static double *
+measure_direction(Search *search, const List *times, const List *activities)
+{
+	double *direction = palloc0(sizeof(double) * list_length(times) * list_length(activities));
+	Scorer *scorers = palloc(sizeof(Scorer) * list_length(activities));
+	ListCell *cell;
+
+	if (list_length(times) == 1 && list_length(activities) == 1)
+		return direction;
+	progress_phase(search->log->progress, "picking the activity and the time", "rules");
+	foreach(cell, activities)
+		scorers[foreach_current_index(cell)] =
+			scorer_create(search->log, ((Option *) lfirst(cell))->column, MEASURE_DIRECTION);
+	foreach(cell, search_atomic_rules(search, TRIED_KEYS, TRIED_REFERENCES))
+		try_rule(search, lfirst(cell), times, activities, scorers, direction);
+	for (int i = 0; i < list_length(activities); i++)
+		scorer_free(&scorers[i]);
+	return direction;
+}
+
+void
+roles_pick(Search *search, bool picks_time)
+{
+	List *activities = activity_options(search);
+
+	if (activities == NIL)
+		return;
+
+	List *times = time_options(search, picks_time);
+	const double *direction = measure_direction(search, times, activities);
+	const Option *best_time = llast(times);
+	double best = -1;
+	ListCell *time_cell;
+	ListCell *activity_cell;
+
+	foreach(time_cell, times)
+		foreach(activity_cell, activities)
+		{
+			const Option *time = lfirst(time_cell);
+			const Option *activity = lfirst(activity_cell);
+			double merit = *direction++ * time->weight * activity->weight;
+
+			if (time->column == activity->column || merit <= best * TIE)
+				continue;
+			best = merit;
+			best_time = time;
+			search->activity = activity->column;
+		}
+	if (best_time->keys)
+	{
+		search->ts = best_time->column;
+		search->log->order =
+			event_order_by_keys(search->log->budget, best_time->keys, search->log->events);
+		search->log->timed_events = search->profile.cells[search->ts];
+	}
+	foreach(time_cell, times)
+		budget_free(search->log->budget, ((Option *) lfirst(time_cell))->keys);
+}

@@ -1,0 +1,136 @@
+#include "postgres.h"
+
+#include "common/hashfn.h"
+
+#include "correlate/sample.h"
+
+/* An instance is huge if a sample could hold only so many like it. */
+#define HUGE_PER_SAMPLE 16
+
+/* Marks on a root, above the number of its instance in the sample. */
+#define IS_TAKEN 0x80000000
+#define IS_HUGE 0x40000000
+
+typedef struct Stratum
+{
+	Sample *sample;
+	uint32 mark;
+	uint32 events; /* of all its instances */
+	uint32 taken_events;
+
+	/* To take if no other is. */
+	uint32 fallback_root;
+	uint32 fallback_size;
+	uint32 fallback_hash;
+} Stratum;
+
+static uint32 *
+timed_sizes(const Grouping *grouping)
+{
+	const EventLog *log = grouping->log;
+	uint32 *sizes = budget_array0(log->budget, uint32, log->events);
+
+	for (uint32 event = 0; event < log->events; event++)
+	{
+		allow_cancel(event);
+		sizes[grouping_root(grouping, event)]++;
+	}
+	for (uint32 place = log->timed_events; place < log->events; place++)
+		sizes[grouping_root(grouping, log->order[place])]--;
+	return sizes;
+}
+
+static uint32
+take(Stratum *stratum, uint32 size)
+{
+	stratum->taken_events += size;
+	return stratum->mark | stratum->sample->instance_count++;
+}
+
+/* Turns the size of each root that is taken into its mark. No size reaches IS_TAKEN. */
+static void
+choose_roots(const EventLog *log, uint32 *roots, uint32 wanted, Stratum strata[2])
+{
+	bool takes_all = wanted >= log->timed_events;
+	uint64 threshold = takes_all ? PG_UINT64_MAX : ((uint64) wanted << 32) / log->timed_events;
+	uint32 huge_size = takes_all ? PG_UINT32_MAX : wanted / HUGE_PER_SAMPLE;
+
+	for (uint32 root = 0; root < log->events; root++)
+	{
+		uint32 size = roots[root];
+
+		allow_cancel(root);
+		if (size < 2)
+			continue;
+
+		Stratum *stratum = &strata[size >= huge_size];
+		uint32 hash = murmurhash32(root + 1);
+
+		stratum->events += size;
+		if (hash < threshold)
+			roots[root] = take(stratum, size);
+		else if (hash <= stratum->fallback_hash)
+		{
+			stratum->fallback_root = root;
+			stratum->fallback_size = size;
+			stratum->fallback_hash = hash;
+		}
+	}
+	for (Stratum *stratum = strata; stratum < strata + 2; stratum++)
+		if (stratum->events > 0 && stratum->taken_events == 0)
+			roots[stratum->fallback_root] = take(stratum, stratum->fallback_size);
+}
+
+Strata
+sample_instances(const Grouping *grouping, uint32 wanted)
+{
+	const EventLog *log = grouping->log;
+	Strata taken = {0};
+	Stratum strata[2] = {
+		{.sample = &taken.ordinary, .mark = IS_TAKEN, .fallback_hash = PG_UINT32_MAX},
+		{.sample = &taken.huge, .mark = IS_TAKEN | IS_HUGE, .fallback_hash = PG_UINT32_MAX}};
+	uint32 *roots = timed_sizes(grouping);
+
+	choose_roots(log, roots, wanted, strata);
+	for (Stratum *stratum = strata; stratum < strata + 2; stratum++)
+	{
+		stratum->sample->events = budget_array(log->budget, uint32, stratum->taken_events);
+		stratum->sample->instance = budget_array(log->budget, uint32, stratum->taken_events);
+		if (stratum->taken_events > 0)
+			stratum->sample->weight =
+				(double) stratum->events / stratum->taken_events / log->timed_events;
+	}
+	for (uint32 place = 0; place < log->timed_events; place++)
+	{
+		uint32 event = event_log_nth(log, place);
+		uint32 mark = roots[grouping_root(grouping, event)];
+
+		allow_cancel(place);
+		if (likely(!(mark & IS_TAKEN)))
+			continue;
+
+		Sample *sample = mark & IS_HUGE ? &taken.huge : &taken.ordinary;
+
+		sample->events[sample->count] = event;
+		sample->instance[sample->count++] = mark & ~(IS_TAKEN | IS_HUGE);
+	}
+	budget_free(log->budget, roots);
+	return taken;
+}
+
+void
+sample_free(Budget *budget, Sample *sample)
+{
+	budget_free(budget, sample->events);
+	budget_free(budget, sample->instance);
+}
+
+Sample
+sample_larger_stratum(Budget *budget, Strata strata)
+{
+	bool is_huge =
+		strata.huge.count * strata.huge.weight > strata.ordinary.count * strata.ordinary.weight;
+
+	sample_free(budget, is_huge ? &strata.ordinary : &strata.huge);
+	return is_huge ? strata.huge : strata.ordinary;
+}

@@ -1,0 +1,60 @@
+/*
+ * The rules that suggest_cases has tried, and what every step of its search needs.
+ */
+#ifndef EVENTMINE_SEARCH_H
+#define EVENTMINE_SEARCH_H
+
+#include "correlate/filter.h"
+#include "correlate/order_score.h"
+
+#define NO_COLUMN (-1)
+
+typedef struct Trial
+{
+	Rule rule;
+	int a; /* the columns of its first atomic rule */
+	int b;
+	int atoms;
+	Score score;
+	uint32 instances;
+	uint32 correlated_events;
+	uint64 fingerprint; /* equal for rules with the same instances */
+} Trial;
+
+typedef struct Search
+{
+	EventLog *log;
+	Profile profile;
+	bool *may_name; /* by column: may be in a rule */
+	int activity;
+	int ts;
+	Scorer scorer;
+	Grouping grouping; /* for any step to use */
+	List *trials;      /* scored */
+} Search;
+
+/* Returns unscored trials: the most promising key rules, and then reference rules. */
+extern List *search_atomic_rules(const Search *search, int most_keys, int most_references);
+
+/* Leaves the trial's instances, flattened, in search->grouping. */
+extern void search_group(Search *search, const Trial *trial);
+
+/* Fills in a trial whose instances are in this flattened grouping. */
+extern void search_score(Search *search, Trial *trial, const Grouping *grouping);
+
+/* For list_sort(): the highest score first, and then the simplest rule. */
+extern int search_compare_trials(const ListCell *x, const ListCell *y);
+
+/*
+ * Says whether a longer rule is worth having over a shorter one: the score must rise by a fair part
+ * of what it is for the events whose instances change.
+ */
+extern bool search_is_gain(double before, double after, double changed_share);
+
+static inline Attribute *
+search_attribute(const Search *search, int column)
+{
+	return &search->log->set->columns[column]->attribute;
+}
+
+#endif

@@ -1,0 +1,177 @@
+#include "postgres.h"
+
+#include "core/attribute.h"
+#include "correlate/grow_and.h"
+#include "correlate/grow_or.h"
+#include "correlate/roles.h"
+#include "correlate/suggest.h"
+
+#define TRIED_KEYS 128
+#define TRIED_REFERENCES 64
+
+static bool
+is_column(const Attribute *attribute, const Attribute *role)
+{
+	return role && role->path == NIL && attribute->column == role->column;
+}
+
+/* A role that is to be picked may be any plain column, whatever rules may name. */
+static List *
+attributes_to_read(const SuggestRequest *request)
+{
+	const Source *source = request->source;
+	List *read = request->activity ? list_make1(request->activity) : NIL;
+	ListCell *cell;
+
+	foreach(cell, request->attributes)
+		if (!is_column(lfirst(cell), request->ts))
+			read = lappend(read, lfirst(cell));
+	if (request->activity && request->ts)
+		return read;
+	foreach(cell, attributes_all(source))
+		if (!source->columns[((Attribute *) lfirst(cell))->column].is_json &&
+			!is_column(lfirst(cell), request->ts))
+			read = lappend(read, lfirst(cell));
+	return read;
+}
+
+static void
+begin_search(Search *search, const SuggestRequest *request, Budget *budget)
+{
+	EventLog *log =
+		event_log_read(&(LogRequest){.source = request->source,
+									 .attributes = attributes_to_read(request),
+									 .null_values = request->null_values,
+									 .order_by = request->ts ? list_make1(request->ts) : NIL},
+					   budget);
+	ListCell *named;
+
+	*search = (Search){.log = log,
+					   .profile = filter_profile(log->set, log->progress),
+					   .may_name = budget_array0(budget, bool, log->set->column_count),
+					   .activity = request->activity ? column_set_find(log->set, request->activity)
+													 : NO_COLUMN,
+					   .ts = NO_COLUMN,
+					   .grouping = grouping_create(log)};
+	for (int column = 0; column < log->set->column_count; column++)
+	{
+		const Attribute *attribute = search_attribute(search, column);
+
+		CHECK_FOR_INTERRUPTS();
+		if (request->ts && attribute_compare(attribute, request->ts) == 0)
+			search->ts = column;
+		else if (column != search->activity)
+			foreach(named, request->attributes)
+				search->may_name[column] |= attribute_is_within(attribute, lfirst(named));
+	}
+}
+
+static void
+try_rules(Search *search)
+{
+	ListCell *trial;
+
+	search->may_name[search->activity] = false;
+	if (search->ts != NO_COLUMN)
+		search->may_name[search->ts] = false;
+	search->scorer = scorer_create(search->log, search->activity, MEASURE_SUCCESSION);
+	progress_phase(search->log->progress, "scoring the rules", "rules");
+	foreach(trial, search_atomic_rules(search, TRIED_KEYS, TRIED_REFERENCES))
+	{
+		search_group(search, lfirst(trial));
+		search_score(search, lfirst(trial), &search->grouping);
+		search->trials = lappend(search->trials, lfirst(trial));
+	}
+	grow_ands(search);
+	grow_ors(search);
+}
+
+/* The fingerprints only say where to look. */
+static bool
+has_same_instances(Search *search, const Trial *trial, const Trial *other)
+{
+	if (trial->fingerprint != other->fingerprint)
+		return false;
+
+	Grouping first = grouping_create(search->log);
+	uint32 events = search->log->events;
+
+	search_group(search, trial);
+	grouping_copy(&first, &search->grouping);
+	search_group(search, other);
+
+	bool is_same =
+		memcmp(first.forest, search->grouping.forest, events * sizeof(uint32)) == 0 &&
+		memcmp(first.correlated, search->grouping.correlated, events * sizeof(bool)) == 0;
+
+	grouping_free(&first);
+	return is_same;
+}
+
+/* Takes the first of the trials, and those with the same instances. */
+static Suggestion *
+take_best(Search *search)
+{
+	const Trial *best = linitial(search->trials);
+	Suggestion *suggestion = palloc(sizeof(Suggestion));
+	List *listed = list_make1(unconstify(Rule *, &best->rule));
+	ListCell *cell;
+
+	search->trials = list_delete_first(search->trials);
+	foreach(cell, search->trials)
+	{
+		Trial *other = lfirst(cell);
+
+		if (!has_same_instances(search, best, other))
+			continue;
+		if (!rule_is_among(&other->rule, listed))
+			listed = lappend(listed, &other->rule);
+		search->trials = foreach_delete_current(search->trials, cell);
+	}
+	*suggestion = (Suggestion){.rule = &best->rule,
+							   .same_as = list_delete_first(listed),
+							   .score = Max(best->score.bits, 0),
+							   .instances = best->instances,
+							   .correlated_events = best->correlated_events};
+	return suggestion;
+}
+
+static List *
+rank_trials(Search *search, int most)
+{
+	List *ranked = NIL;
+
+	list_sort(search->trials, search_compare_trials);
+	while (search->trials != NIL && list_length(ranked) < most)
+	{
+		Score score = ((Trial *) linitial(search->trials))->score;
+
+		/* Rules within the noise are shown only where no rule is above it. */
+		if (score.bits + score.noise <= 0 ||
+			(score.bits <= 0 && ranked != NIL && ((Suggestion *) linitial(ranked))->score > 0))
+			break;
+		ranked = lappend(ranked, take_best(search));
+	}
+	return ranked;
+}
+
+Suggestions
+suggest_cases(const SuggestRequest *request, Budget *budget)
+{
+	Suggestions found = {.activity = request->activity, .ts = request->ts};
+	Search search;
+
+	begin_search(&search, request, budget);
+	if (search.log->timed_events > 0)
+		roles_pick(&search, request->ts == NULL);
+	found.events = search.log->events;
+	found.timed_events = search.log->timed_events;
+	if (found.timed_events == 0 || search.activity == NO_COLUMN)
+		return found;
+	found.activity = search_attribute(&search, search.activity);
+	if (search.ts != NO_COLUMN)
+		found.ts = search_attribute(&search, search.ts);
+	try_rules(&search);
+	found.ranked = rank_trials(&search, request->max_rules);
+	return found;
+}
