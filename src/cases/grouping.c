@@ -120,7 +120,7 @@ join_column(Grouping *grouping, const Column *column, uint32 *own, const uint32 
 			correlated[event] = true;
 			joins += union_find_join(forest, event, other[ids[cell]] - 1) != 0;
 		}
-		CHECK_FOR_INTERRUPTS();
+		progress_advance(grouping->log->progress, 0);
 	}
 	grouping->correlated_events += added;
 	grouping->instances += added - joins;

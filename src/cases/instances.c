@@ -8,8 +8,14 @@ Instances
 instances_of_rule(const EventLog *log, const Rule *rule)
 {
 	Grouping grouping = grouping_create(log);
+	ListCell *alternative;
 
-	grouping_set_rule(&grouping, rule);
+	progress_phase(log->progress, "finding the instances", "parts of the rule");
+	foreach(alternative, rule->alternatives)
+	{
+		grouping_add(&grouping, lfirst(alternative));
+		progress_advance(log->progress, 1);
+	}
 	grouping_flatten(&grouping);
 
 	Instances instances = {.of_event = budget_array(log->budget, uint32, log->events),

@@ -33,8 +33,11 @@ typedef struct PrintStyle
 static bool
 prints_by_names(Oid type_id)
 {
+	check_stack_depth();
+	type_id = getBaseType(type_id);
 	switch (type_id)
 	{
+		case RECORDOID:
 		case MONEYOID:
 		case REGCLASSOID:
 		case REGCOLLATIONOID:
@@ -49,23 +52,27 @@ prints_by_names(Oid type_id)
 		case REGTYPEOID:
 			return true;
 		default:
-			return false;
+			break;
 	}
+
+	Oid inner = type_is_range(type_id)        ? get_range_subtype(type_id)
+				: type_is_multirange(type_id) ? get_multirange_range(type_id)
+											  : get_element_type(type_id);
+
+	return type_is_rowtype(type_id) || (OidIsValid(inner) && prints_by_names(inner));
 }
 
 void
 canonical_type_init(CanonicalType *type, Oid type_id, MemoryContext context)
 {
 	Oid base_type = getBaseType(type_id);
-	Oid element_type = get_element_type(base_type);
 	Oid output;
 	bool is_varlena;
 
 	getTypeOutputInfo(base_type, &output, &is_varlena);
 	fmgr_info_cxt(output, &type->output, context);
 	type->base_type = base_type == VARCHAROID ? TEXTOID : base_type;
-	type->follows_names =
-		prints_by_names(OidIsValid(element_type) ? getBaseType(element_type) : base_type);
+	type->follows_names = prints_by_names(base_type);
 }
 
 static Value

@@ -12,7 +12,7 @@
 typedef struct CanonicalType
 {
 	Oid base_type;      /* without domains, and TEXTOID for varchar */
-	bool follows_names; /* prints by lc_monetary or search_path */
+	bool follows_names; /* may print by lc_monetary or search_path */
 	FmgrInfo output;
 } CanonicalType;
 

@@ -71,7 +71,8 @@ event_log_read(const LogRequest *request, Budget *budget)
 
 	if (request->event_id)
 		roles = lappend(roles, request->event_id);
-	json_probe(source, list_concat_copy(request->attributes, roles));
+	log->progress = progress_create();
+	json_probe(source, list_concat_copy(request->attributes, roles), log->progress);
 
 	List *encoded = attributes_whole_columns(request->attributes);
 	SourcePlan *plan = source_plan(source, list_concat_copy(encoded, roles));
@@ -79,7 +80,6 @@ event_log_read(const LogRequest *request, Budget *budget)
 
 	log->source = source;
 	log->budget = budget;
-	log->progress = progress_create();
 	reader.encoder = encoder_create(&spec, plan->fields, budget, log->progress);
 	log->set = reader.encoder->set;
 	arena_init(&reader.label_texts, budget);

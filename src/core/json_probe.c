@@ -16,17 +16,19 @@ typedef struct PathSearch
 	Attribute *attribute;
 	int field;
 	bool saw_document;
-	bool found;
-	List *other_cases[2]; /* up to two different paths that match when case is ignored */
-	int deepest;          /* how many of the path's keys were ever matched, short of all */
+	List *other_cases; /* up to two different paths that match when case is ignored */
+	int deepest;       /* how many of the path's keys were ever matched, short of all */
 	int sampled;
-	List *neighbours; /* attribute names that there are at that depth */
+	List *neighbours; /* paths that there are at that depth */
 } PathSearch;
 
 typedef struct Probe
 {
 	const Source *source;
-	List *searches;
+	List *unfound;
+	JsonbValue *keys; /* from the root down to the object that is being searched */
+	Progress *progress;
+	uint64 rows;
 	MemoryContext lasting;
 	MemoryContext per_row;
 } Probe;
@@ -46,57 +48,62 @@ has_exact_path(JsonbContainer *container, const List *path)
 }
 
 static List *
-path_through(const List *prefix, const JsonbValue *key)
+path_of_keys(const Probe *probe, int length)
 {
 	List *path = NIL;
-	ListCell *part;
 
-	foreach(part, prefix)
-		path = lappend(path, pstrdup(lfirst(part)));
-	return lappend(path, pnstrdup(key->val.string.val, key->val.string.len));
+	for (const JsonbValue *key = probe->keys; key < probe->keys + length; key++)
+		path = lappend(path, pnstrdup(key->val.string.val, key->val.string.len));
+	return path;
 }
 
-static char *
-path_name(const Probe *probe, const PathSearch *search, List *path)
+static bool
+is_path_of_keys(const Probe *probe, const List *path)
 {
-	return attribute_name(probe->source,
-						  &(Attribute){.column = search->attribute->column, .path = path});
+	for (int i = list_length(path) - 1; i >= 0; i--)
+	{
+		const char *key = list_nth(path, i);
+		Size length = probe->keys[i].val.string.len;
+
+		if (strncmp(key, probe->keys[i].val.string.val, length) != 0 || key[length] != '\0')
+			return false;
+	}
+	return true;
 }
 
+/* Adds the path that the keys spell, unless it is there already or the list is long enough. */
 static void
-note_neighbour(const Probe *probe, PathSearch *search, const List *prefix, const JsonbValue *key)
+note_path(const Probe *probe, int length, List **paths, int most)
 {
-	char *name = path_name(probe, search, path_through(prefix, key));
 	ListCell *known;
 
-	foreach(known, search->neighbours)
-		if (strcmp(lfirst(known), name) == 0)
+	if (list_length(*paths) >= most)
+		return;
+	foreach(known, *paths)
+		if (is_path_of_keys(probe, lfirst(known)))
 			return;
 	MemoryContextSwitchTo(probe->lasting);
-	search->neighbours = lappend(search->neighbours, pstrdup(name));
+	*paths = lappend(*paths, path_of_keys(probe, length));
 	MemoryContextSwitchTo(probe->per_row);
 }
 
 static void
-note_other_case(const Probe *probe, PathSearch *search, const List *prefix, const JsonbValue *key)
+forget_neighbours(PathSearch *search)
 {
-	List **vacant = &search->other_cases[search->other_cases[0] != NIL];
+	ListCell *path;
 
-	if (*vacant != NIL || attribute_compare(&(Attribute){.path = search->other_cases[0]},
-											&(Attribute){.path = path_through(prefix, key)}) == 0)
-		return;
-	MemoryContextSwitchTo(probe->lasting);
-	*vacant = path_through(prefix, key);
-	MemoryContextSwitchTo(probe->per_row);
+	foreach(path, search->neighbours)
+		list_free_deep(lfirst(path));
+	list_free(search->neighbours);
+	search->neighbours = NIL;
+	search->sampled = 0;
 }
 
 static void
-search_ignoring_case(const Probe *probe, PathSearch *search, JsonbContainer *object,
-					 const List *prefix)
+search_ignoring_case(const Probe *probe, PathSearch *search, JsonbContainer *object, int depth)
 {
 	const List *path = search->attribute->path;
-	int depth = list_length(prefix);
-	JsonbValue key;
+	JsonbValue *key = &probe->keys[depth];
 	JsonbValue value;
 
 	check_stack_depth();
@@ -105,29 +112,27 @@ search_ignoring_case(const Probe *probe, PathSearch *search, JsonbContainer *obj
 	if (depth > search->deepest)
 	{
 		search->deepest = depth;
-		search->sampled = 0;
-		search->neighbours = NIL;
+		forget_neighbours(search);
 	}
 
 	bool is_sampled = depth == search->deepest && search->sampled < SAMPLED_OBJECTS;
 	JsonbIterator *iterator = JsonbIteratorInit(object);
 
 	search->sampled += is_sampled;
-	(void) JsonbIteratorNext(&iterator, &key, true);
-	while (JsonbIteratorNext(&iterator, &key, true) == WJB_KEY)
+	(void) JsonbIteratorNext(&iterator, key, true);
+	while (JsonbIteratorNext(&iterator, key, true) == WJB_KEY)
 	{
+		bool matches = names_match_ignoring_case(key->val.string.val, key->val.string.len,
+												 list_nth(path, depth));
+
 		CHECK_FOR_INTERRUPTS();
 		(void) JsonbIteratorNext(&iterator, &value, true);
-		if (is_sampled && depth == search->deepest &&
-			list_length(search->neighbours) <= MAX_LISTED_NAMES)
-			note_neighbour(probe, search, prefix, &key);
-		if (!names_match_ignoring_case(key.val.string.val, key.val.string.len,
-									   list_nth(path, depth)))
-			continue;
-		if (depth + 1 == list_length(path))
-			note_other_case(probe, search, prefix, &key);
-		else if (value.type == jbvBinary)
-			search_ignoring_case(probe, search, value.val.binary.data, path_through(prefix, &key));
+		if (matches && depth + 1 == list_length(path))
+			note_path(probe, depth + 1, &search->other_cases, 2);
+		else if (matches && value.type == jbvBinary)
+			search_ignoring_case(probe, search, value.val.binary.data, depth + 1);
+		if (is_sampled && depth == search->deepest)
+			note_path(probe, depth + 1, &search->neighbours, MAX_LISTED_NAMES + 1);
 	}
 }
 
@@ -135,29 +140,46 @@ static bool
 probe_row(TupleTableSlot *row, void *state)
 {
 	Probe *probe = state;
-	bool some_missing = false;
 	ListCell *cell;
 
 	slot_getallattrs(row);
 	MemoryContextSwitchTo(probe->per_row);
-	foreach(cell, probe->searches)
+
+	Jsonb **documents = palloc0(row->tts_nvalid * sizeof(Jsonb *));
+
+	foreach(cell, probe->unfound)
 	{
 		PathSearch *search = lfirst(cell);
+		Jsonb **document = &documents[search->field];
 
-		if (!search->found && !row->tts_isnull[search->field])
-		{
-			Jsonb *document = DatumGetJsonbP(row->tts_values[search->field]);
-
-			search->saw_document = true;
-			search->found = has_exact_path(&document->root, search->attribute->path);
-			if (!search->found)
-				search_ignoring_case(probe, search, &document->root, NIL);
-			MemoryContextReset(probe->per_row);
-		}
-		some_missing |= !search->found;
+		CHECK_FOR_INTERRUPTS();
+		if (row->tts_isnull[search->field])
+			continue;
+		if (*document == NULL)
+			*document = DatumGetJsonbP(row->tts_values[search->field]);
+		search->saw_document = true;
+		if (has_exact_path(&(*document)->root, search->attribute->path))
+			probe->unfound = foreach_delete_current(probe->unfound, cell);
+		else
+			search_ignoring_case(probe, search, &(*document)->root, 0);
 	}
 	MemoryContextSwitchTo(probe->lasting);
-	return some_missing;
+	MemoryContextReset(probe->per_row);
+	progress_step(probe->progress, probe->rows++);
+	return probe->unfound != NIL;
+}
+
+static char *
+names_of(const Probe *probe, const PathSearch *search, const List *paths)
+{
+	List *names = NIL;
+	ListCell *path;
+
+	foreach(path, paths)
+		names = lappend(
+			names, attribute_name(probe->source, &(Attribute){.column = search->attribute->column,
+															  .path = lfirst(path)}));
+	return names_for_message(names);
 }
 
 static void
@@ -165,34 +187,34 @@ settle(const Probe *probe, const PathSearch *search)
 {
 	Attribute *attribute = search->attribute;
 
-	if (search->found || !search->saw_document)
+	if (!search->saw_document)
 		return;
 
 	char *name = attribute_name(probe->source, attribute);
 
-	if (search->other_cases[0] == NIL)
+	if (search->other_cases == NIL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 				errmsg("attribute \"%s\" in %s does not exist", name, attribute->argument),
 				search->neighbours == NIL
 					? errdetail("No document has that path.")
 					: errdetail("No document has that path. The nearest are: %s.",
-								names_for_message(search->neighbours)),
+								names_of(probe, search, search->neighbours)),
 				errhint("attribute_profile() lists every path."));
-	if (search->other_cases[1] != NIL)
+	if (list_length(search->other_cases) > 1)
 		ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
 				errmsg("attribute \"%s\" in %s is ambiguous", name, attribute->argument),
-				errdetail("It matches both \"%s\" and \"%s\" when case is ignored.",
-						  path_name(probe, search, search->other_cases[0]),
-						  path_name(probe, search, search->other_cases[1])),
+				errdetail("When case is ignored it matches %s.",
+						  names_of(probe, search, search->other_cases)),
 				errhint("Write the name in its exact case."));
-	attribute->path = search->other_cases[0];
+	attribute->path = linitial(search->other_cases);
 }
 
 void
-json_probe(const Source *source, const List *attributes)
+json_probe(const Source *source, const List *attributes, Progress *progress)
 {
-	Probe probe = {.source = source, .lasting = CurrentMemoryContext};
+	Probe probe = {.source = source, .progress = progress, .lasting = CurrentMemoryContext};
 	List *columns = NIL;
+	int longest = 0;
 	ListCell *cell;
 
 	foreach(cell, attributes)
@@ -201,13 +223,14 @@ json_probe(const Source *source, const List *attributes)
 			PathSearch *search = palloc0(sizeof(PathSearch));
 
 			search->attribute = lfirst(cell);
-			probe.searches = lappend(probe.searches, search);
+			probe.unfound = lappend(probe.unfound, search);
 			columns = lappend(columns, search->attribute);
+			longest = Max(longest, list_length(search->attribute->path));
 		}
-	if (probe.searches == NIL)
+	if (probe.unfound == NIL)
 		return;
 	columns = attributes_whole_columns(columns);
-	foreach(cell, probe.searches)
+	foreach(cell, probe.unfound)
 	{
 		PathSearch *search = lfirst(cell);
 
@@ -216,8 +239,10 @@ json_probe(const Source *source, const List *attributes)
 
 	probe.per_row =
 		AllocSetContextCreate(CurrentMemoryContext, "eventmine probe", ALLOCSET_DEFAULT_SIZES);
+	probe.keys = palloc(longest * sizeof(JsonbValue));
+	progress_phase(progress, "looking for the JSON paths", "events");
 	reader_run(source_plan(source, columns), probe_row, &probe);
 	MemoryContextDelete(probe.per_row);
-	foreach(cell, probe.searches)
+	foreach(cell, probe.unfound)
 		settle(&probe, lfirst(cell));
 }

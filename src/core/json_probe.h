@@ -5,12 +5,13 @@
 #ifndef EVENTMINE_JSON_PROBE_H
 #define EVENTMINE_JSON_PROBE_H
 
+#include "core/progress.h"
 #include "core/source.h"
 
 /*
  * Reads the source until it has met every path, which is usually at its first rows. A path that is
  * there only in another case is corrected in place. A column with no document accepts any path.
  */
-extern void json_probe(const Source *source, const List *attributes);
+extern void json_probe(const Source *source, const List *attributes, Progress *progress);
 
 #endif

@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_collation.h"
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "parser/scansup.h"
 #include "utils/formatting.h"
@@ -132,12 +133,22 @@ is_ascii(const char *name, Size length)
 bool
 names_match_ignoring_case(const char *a, Size a_length, const char *b)
 {
-	Size b_length = strlen(b);
+	/* No character is more than this many times as long in one case as in the other. */
+	Size longest = a_length * MAX_MULTIBYTE_CHAR_LEN;
+	Size b_length = strnlen(b, longest + 1);
 
+	if (b_length > longest || a_length > b_length * MAX_MULTIBYTE_CHAR_LEN)
+		return false;
 	if (is_ascii(b, b_length) || is_ascii(a, a_length))
 		return a_length == b_length && pg_strncasecmp(a, b, a_length) == 0;
-	return strcmp(str_tolower(a, a_length, DEFAULT_COLLATION_OID),
-				  str_tolower(b, b_length, DEFAULT_COLLATION_OID)) == 0;
+
+	char *lower_a = str_tolower(a, a_length, DEFAULT_COLLATION_OID);
+	char *lower_b = str_tolower(b, b_length, DEFAULT_COLLATION_OID);
+	bool match = strcmp(lower_a, lower_b) == 0;
+
+	pfree(lower_a);
+	pfree(lower_b);
+	return match;
 }
 
 char *

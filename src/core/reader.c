@@ -6,6 +6,7 @@
 #include "executor/executor.h"
 #include "parser/parsetree.h"
 #include "storage/bufmgr.h"
+#include "storage/predicate.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
@@ -92,7 +93,12 @@ add_table(SharedScan *shared, const Plan *node, const List *range_table)
 
 	if (can_share)
 	{
-		/* Pages that are added later hold no row that our snapshot sees. */
+		/*
+		 * Pages that are added later hold no row that our snapshot sees. But a serializable
+		 * transaction must conflict with their writers, even if it never scans this table.
+		 */
+		PredicateLockRelation(table, GetActiveSnapshot());
+
 		BlockNumber blocks = RelationGetNumberOfBlocks(table);
 
 		shared->tables[shared->table_count++] = (ScannedTable){node->plan_node_id, blocks};

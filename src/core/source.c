@@ -5,13 +5,13 @@
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "parser/analyze.h"
 #include "parser/parse_coerce.h"
 #include "parser/parser.h"
-#include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
@@ -22,6 +22,14 @@
 #include "core/source.h"
 
 #define SOURCE_HINT "Give a table's or view's name, or one SELECT, WITH, TABLE or VALUES query."
+
+static void
+refuse_writing(const char *detail)
+{
+	ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
+			errmsg("source must be a query that only reads"), errdetail("%s", detail),
+			errhint(SOURCE_HINT));
+}
 
 static void
 place_error(void *source_text)
@@ -54,6 +62,9 @@ source_guard_begin(SourceGuard *guard, const char *source_text)
 void
 source_guard_end(SourceGuard *guard)
 {
+	/* PostgreSQL 15 lets a function do that. The error takes back what it wrote. */
+	if (!XactReadOnly)
+		refuse_writing("It reset transaction_read_only.");
 	error_context_stack = guard->context.previous;
 	AtEOXact_GUC(false, guard->settings_level);
 	XactReadOnly = guard->was_read_only;
@@ -79,14 +90,6 @@ relation_name(const char *source_text)
 	foreach(part, parts)
 		qualified = lappend(qualified, makeString(lfirst(part)));
 	return makeRangeVarFromNameList(qualified);
-}
-
-static void
-refuse_writing(const char *detail)
-{
-	ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
-			errmsg("source must be a query that only reads"), errdetail("%s", detail),
-			errhint(SOURCE_HINT));
 }
 
 static void
@@ -258,25 +261,29 @@ attribute_expression(const Source *source, const Attribute *attribute)
 							   string_literal("null"), -1);
 }
 
-/* Says whether a query, through its views, only filters and projects one relation. */
+/* Says whether a query, with its views and CTEs, only filters, projects and appends relations. */
 static bool
 is_plain_scan(const Query *query)
 {
-	for (;;)
+	const List *from = query->jointree->fromlist;
+	ListCell *cell;
+
+	check_stack_depth();
+	if (query->sortClause || query->groupClause || query->distinctClause || query->hasAggs ||
+		query->hasWindowFuncs || query->hasRecursive || list_length(from) > 1 ||
+		(from != NIL && !IsA(linitial(from), RangeTblRef)))
+		return false;
+	foreach(cell, query->rtable)
 	{
-		const List *from = query->jointree->fromlist;
+		const RangeTblEntry *item = lfirst(cell);
 
-		if (query->sortClause || query->groupClause || query->distinctClause || query->hasAggs ||
-			query->hasWindowFuncs || list_length(from) != 1 || !IsA(linitial(from), RangeTblRef))
+		if (item->rtekind == RTE_SUBQUERY && !is_plain_scan(item->subquery))
 			return false;
-
-		const RangeTblEntry *item =
-			rt_fetch(linitial_node(RangeTblRef, from)->rtindex, query->rtable);
-
-		if (item->rtekind != RTE_SUBQUERY)
-			return item->rtekind == RTE_RELATION;
-		query = item->subquery;
 	}
+	foreach(cell, query->cteList)
+		if (!is_plain_scan(castNode(Query, lfirst_node(CommonTableExpr, cell)->ctequery)))
+			return false;
+	return true;
 }
 
 /*

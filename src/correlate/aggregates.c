@@ -53,13 +53,14 @@ add_event(FunctionCallInfo fcinfo, RatioKind kind)
 		PG_RETURN_POINTER(state);
 
 	AggregateCall *call = fcinfo->flinfo->fn_extra ? fcinfo->flinfo->fn_extra : begin_call(fcinfo);
-	Scratch *scratch = ratio_state_scratch(state, &call->scratch);
+	Scratch *scratch = &call->scratch;
 	Value a;
 	Value b;
 
 	has_a = has_a && canonical_value(&call->types[0], PG_GETARG_DATUM(1), scratch, &a);
 	has_b = has_b && canonical_value(&call->types[1], PG_GETARG_DATUM(2), scratch, &b);
 	ratio_state_add(state, has_a ? &a : NULL, has_b ? &b : NULL);
+	scratch_reset(scratch);
 	PG_RETURN_POINTER(state);
 }
 

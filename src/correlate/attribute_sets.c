@@ -3,6 +3,8 @@
 #include "core/progress.h"
 #include "correlate/attribute_sets.h"
 
+#define CLIMBERS 64
+
 void
 attribute_sets_init(AttributeSets *sets, Budget *budget, uint32 value_count)
 {
@@ -85,6 +87,34 @@ count_values_below(const AttributeSets *sets)
 	return values;
 }
 
+/* Climbs from many nodes a step at a time, so that their cache misses overlap. */
+static void
+add_to_ancestors(const SetNode *nodes, const uint32 *values, uint32 first, int count,
+				 uint32 *shared)
+{
+	uint32 at[CLIMBERS];
+	uint32 weights[CLIMBERS];
+
+	for (int i = 0; i < count; i++)
+	{
+		at[i] = nodes[first + i].parent;
+		weights[i] = values[first + i];
+	}
+	while (count > 0)
+		for (int i = count - 1; i >= 0; i--)
+		{
+			if (at[i] == EMPTY_SET || weights[i] == 0)
+			{
+				at[i] = at[--count];
+				weights[i] = weights[count];
+				continue;
+			}
+			shared[nodes[at[i]].last] += weights[i];
+			at[i] = nodes[at[i]].parent;
+			__builtin_prefetch(&nodes[at[i]]);
+		}
+}
+
 void
 attribute_sets_tally(const AttributeSets *sets, int attribute_count, Tally *tally)
 {
@@ -92,17 +122,21 @@ attribute_sets_tally(const AttributeSets *sets, int attribute_count, Tally *tall
 	uint32 *values = count_values_below(sets);
 	uint32 *shared = budget_array0(sets->budget, uint32, attribute_count);
 
-	/* The nodes that end in one attribute are adjacent, and give all its overlaps with earlier
-	 * ones. */
+	/* The nodes that end in one attribute are adjacent, and give its overlaps with earlier ones. */
 	for (uint32 node = 1; node < sets->node_count;)
 	{
 		AttributeNumber b = nodes[node].last;
 
-		for (; node < sets->node_count && nodes[node].last == b; node++)
+		while (node < sets->node_count && nodes[node].last == b)
 		{
+			uint32 first = node;
+
+			for (; node < sets->node_count && nodes[node].last == b && node - first < CLIMBERS;
+				 node++)
+				shared[b] += values[node];
+			if (tally->has_pairs)
+				add_to_ancestors(nodes, values, first, (int) (node - first), shared);
 			CHECK_FOR_INTERRUPTS();
-			for (uint32 up = node; up != EMPTY_SET && values[node] > 0; up = nodes[up].parent)
-				shared[nodes[up].last] += values[node];
 		}
 		budget_reserve(sets->budget, tally->overlaps, tally->capacity, tally->count + b + 1);
 		for (int a = 0; a <= b; a++)

@@ -44,6 +44,7 @@ typedef struct Overlap
 /* Tallies over different values add up. */
 typedef struct Tally
 {
+	bool has_pairs; /* or only each attribute with itself, which takes less time */
 	Overlap *overlaps;
 	Size count;
 	Size capacity;

@@ -117,11 +117,11 @@ sum_tallies(Crew *crew, int attribute_count)
 }
 
 static void
-count_share(Crew *crew, Share *share, uint32 first_id, Profile *profile)
+count_share(Crew *crew, Share *share, uint32 first_id, bool with_pairs, Profile *profile)
 {
 	ColumnSet *set = share->set;
 	AttributeSets sets;
-	Tally tally = {0};
+	Tally tally = {.has_pairs = with_pairs};
 
 	find_sets(crew, set, &sets);
 	if (crew->size > 1)
@@ -140,7 +140,7 @@ count_share(Crew *crew, Share *share, uint32 first_id, Profile *profile)
 }
 
 void
-filter_count(Crew *crew, Encoder *encoder, Share *share, Profile *profile)
+filter_count(Crew *crew, Encoder *encoder, bool with_pairs, Share *share, Profile *profile)
 {
 	ColumnSet *set = encoder->set;
 
@@ -150,7 +150,7 @@ filter_count(Crew *crew, Encoder *encoder, Share *share, Profile *profile)
 	uint32 first_id = crew->size > 1 ? take_census(crew, encoder, share) : 0;
 
 	column_set_sort(set);
-	count_share(crew, share, first_id, profile);
+	count_share(crew, share, first_id, with_pairs, profile);
 	dictionary_free(&set->dictionary);
 }
 
@@ -159,7 +159,7 @@ filter_profile(ColumnSet *set, Progress *progress)
 {
 	Profile profile = {0};
 
-	count_share(crew_alone(set->budget, progress), &(Share){.set = set}, 0, &profile);
+	count_share(crew_alone(set->budget, progress), &(Share){.set = set}, 0, true, &profile);
 	return profile;
 }
 

@@ -48,7 +48,8 @@ typedef struct Candidates
 } Candidates;
 
 /* Every member calls it when its encoder has had its last row. Only the leader gets the profile. */
-extern void filter_count(Crew *crew, Encoder *encoder, Share *share, Profile *profile);
+extern void filter_count(Crew *crew, Encoder *encoder, bool with_pairs, Share *share,
+						 Profile *profile);
 
 /* The same for one process that has all the events, and keeps its dictionary. */
 extern Profile filter_profile(ColumnSet *set, Progress *progress);

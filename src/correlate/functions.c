@@ -18,11 +18,14 @@
 #include "correlate/suggest.h"
 
 static RfGrapRequest
-begin_request(FunctionCallInfo fcinfo, int attributes_number, int null_values_number)
+begin_request(FunctionCallInfo fcinfo, RfGrapGoal goal, double alpha, int attributes_number,
+			  int null_values_number)
 {
 	Source *source = argument_source(fcinfo, 0);
 
 	return (RfGrapRequest){.source = source,
+						   .goal = goal,
+						   .alpha = alpha,
 						   .attributes = argument_attributes(fcinfo, attributes_number, source),
 						   .null_values = argument_null_values(fcinfo, null_values_number)};
 }
@@ -38,7 +41,7 @@ Datum
 eventmine_attribute_profile(PG_FUNCTION_ARGS)
 {
 	ResultSet *result = result_begin(fcinfo);
-	RfGrapRequest request = begin_request(fcinfo, 1, 2);
+	RfGrapRequest request = begin_request(fcinfo, GOAL_DISTINCT_VALUES, 0, 1, 2);
 	Budget *budget = budget_create();
 	RfGrapResult found = rfgrap_run(&request, budget);
 
@@ -64,7 +67,7 @@ eventmine_correlation_rules(PG_FUNCTION_ARGS)
 	double beta = argument_fraction(fcinfo, 2, "beta");
 	double min_pi_ratio = argument_fraction(fcinfo, 3, "min_pi_ratio");
 	bool only_interesting = DatumGetBool(argument_required(fcinfo, 5, "only_interesting"));
-	RfGrapRequest request = begin_request(fcinfo, 4, 6);
+	RfGrapRequest request = begin_request(fcinfo, GOAL_VERIFIED_RULES, alpha, 4, 6);
 	Budget *budget = budget_create();
 
 	if (min_pi_ratio > beta)
@@ -72,8 +75,6 @@ eventmine_correlation_rules(PG_FUNCTION_ARGS)
 				errmsg("no rule can be interesting, because min_pi_ratio (%s) is above beta (%s)",
 					   float8out_internal(min_pi_ratio), float8out_internal(beta)),
 				errhint("Lower min_pi_ratio, or raise beta."));
-	request.verifies = true;
-	request.alpha = alpha;
 
 	RfGrapResult found = rfgrap_run(&request, budget);
 
@@ -145,11 +146,10 @@ eventmine_correlation_plan(PG_FUNCTION_ARGS)
 	ResultSet *result = result_begin(fcinfo);
 	int groups = argument_integer(fcinfo, 1, "groups", 1, MAX_GROUPS);
 	double alpha = argument_fraction(fcinfo, 2, "alpha");
-	RfGrapRequest request = begin_request(fcinfo, 3, 4);
+	RfGrapRequest request = begin_request(fcinfo, GOAL_CANDIDATES, alpha, 3, 4);
 	Budget *budget = budget_create();
 	RfGrapResult found = rfgrap_run(&request, budget);
 
-	found.candidates = filter_candidates(&found.profile, alpha, budget);
 	groups_assign(&found.profile, &found.candidates, groups, budget);
 	for (int group = 0; group < found.candidates.group_count; group++)
 		add_group(result, request.source, &found, group, budget);

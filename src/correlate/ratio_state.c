@@ -3,17 +3,14 @@
 #include "utils/memutils.h"
 
 #include "core/progress.h"
-#include "core/union_find.h"
+#include "correlate/ratio_joins.h"
 #include "correlate/ratio_state.h"
 
-#define IN_A 1
-#define IN_B 2
-#define IN_BOTH (IN_A | IN_B)
 #define WITH_PREVIOUS 4 /* the value before it in the batch is of the same event */
 
 /* A state with fewer values than this stays in the cache, and is not worth a queue. */
 #define VALUES_FOR_QUEUE 2048
-#define QUEUE_SCRATCH_BYTES 8192
+#define QUEUE_BYTES 4096
 
 typedef struct Batch
 {
@@ -25,7 +22,8 @@ typedef struct Batch
 typedef struct Queue
 {
 	Batch batch;
-	Scratch scratch;
+	Size used;
+	char text[QUEUE_BYTES + VALUE_READABLE_BYTES];
 } Queue;
 
 struct RatioState
@@ -36,7 +34,9 @@ struct RatioState
 	Dictionary values;
 	uint8 *sides; /* by value; not for RATIO_DISTINCT */
 	Size side_capacity;
-	Dictionary *pairs; /* of two values in one event; made when there is one */
+	uint32 by_side[IN_BOTH + 1]; /* how many values are on each */
+	RatioJoins *joins;           /* made when they are first counted */
+	Dictionary *pairs;           /* of two values in one event; made when there is one */
 	Queue *queue;
 };
 
@@ -73,7 +73,15 @@ add_values(RatioState *state, Batch *batch, uint32 *ids)
 	for (uint32 id = known; id < state->values.count; id++)
 		state->sides[id] = 0;
 	for (int i = 0; i < batch->count; i++)
-		state->sides[ids[i]] |= batch->sides[i] & IN_BOTH;
+	{
+		uint8 before = state->sides[ids[i]];
+		uint8 after = state->sides[ids[i]] |= batch->sides[i] & IN_BOTH;
+
+		state->by_side[before] -= before != 0;
+		state->by_side[after]++;
+		if (state->joins && after == IN_BOTH && before != IN_BOTH)
+			ratio_joins_note_shared(state->joins, ids[i]);
+	}
 }
 
 static void
@@ -114,57 +122,45 @@ empty_queue(RatioState *state)
 	if (state->queue == NULL)
 		return;
 	add_batch(state, &state->queue->batch);
-	scratch_reset(&state->queue->scratch);
+	state->queue->used = 0;
 }
 
-Scratch *
-ratio_state_scratch(RatioState *state, Scratch *common)
-{
-	if (likely(state->queue != NULL))
-		return &state->queue->scratch;
-	if (state->values.count < VALUES_FOR_QUEUE)
-	{
-		scratch_reset(common);
-		return common;
-	}
-	state->queue = budget_alloc0(&state->budget, sizeof(Queue));
-	scratch_init(&state->queue->scratch, &state->budget, QUEUE_SCRATCH_BYTES);
-	return &state->queue->scratch;
-}
-
+/* With a queue, the text is copied into it. */
 static inline void
-put_event(const RatioState *state, Batch *batch, const Value *a, const Value *b)
+put_value(const RatioState *state, Batch *batch, Queue *queue, Value value, uint8 side)
 {
-	if (a)
+	value = dictionary_prepare(&state->values, value);
+	if (queue)
 	{
-		batch->values[batch->count] = dictionary_prepare(&state->values, *a);
-		batch->sides[batch->count++] = IN_A;
+		value.data = memcpy(queue->text + queue->used, value.data, value.length);
+		queue->used += value.length;
 	}
-	if (b)
-	{
-		batch->values[batch->count] = dictionary_prepare(&state->values, *b);
-		batch->sides[batch->count++] = a ? IN_B | WITH_PREVIOUS : IN_B;
-	}
+	batch->values[batch->count] = value;
+	batch->sides[batch->count++] = side;
 }
 
 void
 ratio_state_add(RatioState *state, const Value *a, const Value *b)
 {
-	Queue *queue = state->queue;
+	Size bytes = (Size) (a ? a->length : 0) + (b ? b->length : 0);
+	Batch alone;
 
-	state->non_null_events += a || b;
-	if (queue == NULL)
-	{
-		Batch alone;
+	if (state->queue == NULL && state->values.count >= VALUES_FOR_QUEUE)
+		state->queue = budget_alloc0(&state->budget, sizeof(Queue));
 
-		alone.count = 0;
-		put_event(state, &alone, a, b);
-		add_batch(state, &alone);
-		return;
-	}
-	put_event(state, &queue->batch, a, b);
-	if (queue->batch.count > DICTIONARY_BATCH - 2 || scratch_is_full(&queue->scratch) || !(a || b))
+	Queue *queue = bytes <= QUEUE_BYTES ? state->queue : NULL;
+	Batch *batch = queue ? &queue->batch : &alone;
+
+	alone.count = 0;
+	if (queue && (batch->count > DICTIONARY_BATCH - 2 || queue->used + bytes > QUEUE_BYTES))
 		empty_queue(state);
+	state->non_null_events += a || b;
+	if (a)
+		put_value(state, batch, queue, *a, IN_A);
+	if (b)
+		put_value(state, batch, queue, *b, a ? IN_B | WITH_PREVIOUS : IN_B);
+	if (queue == NULL)
+		add_batch(state, batch);
 }
 
 static uint32
@@ -173,48 +169,29 @@ pair_count(const RatioState *state)
 	return state->pairs ? state->pairs->count : 0;
 }
 
-/* An event with two shared values joins their instances. Returns how many that makes fewer. */
 static uint32
 count_joins(RatioState *state)
 {
-	uint32 *forest = budget_array0(&state->budget, uint32, state->values.count);
-	uint32 joins = 0;
-	uint32 pair[2];
-
-	for (uint32 i = 0; i < pair_count(state); i++)
-	{
-		allow_cancel(i);
-		dictionary_pair(state->pairs, i, pair);
-		if (state->sides[pair[0]] == IN_BOTH && state->sides[pair[1]] == IN_BOTH)
-			joins += union_find_join(forest, pair[0], pair[1]) != 0;
-	}
-	budget_free(&state->budget, forest);
-	return joins;
+	if (state->pairs == NULL)
+		return 0;
+	if (state->joins == NULL)
+		state->joins = ratio_joins_create(&state->budget);
+	return ratio_joins_count(state->joins, state->pairs, state->sides, state->values.count);
 }
 
 bool
 ratio_state_ratio(RatioState *state, double *ratio)
 {
-	uint32 by_side[IN_BOTH + 1] = {0};
-
 	empty_queue(state);
 	if (state->non_null_events == 0)
 		return false;
+
+	uint32 shared = state->by_side[IN_BOTH];
+
 	if (state->kind == RATIO_DISTINCT)
-	{
 		*ratio = (double) state->values.count / (double) state->non_null_events;
-		return true;
-	}
-	for (uint32 id = 0; id < state->values.count; id++)
-	{
-		allow_cancel(id);
-		by_side[state->sides[id]]++;
-	}
-
-	uint32 shared = by_side[IN_BOTH];
-
-	if (state->kind == RATIO_SHARED)
-		*ratio = (double) shared / (shared + Max(by_side[IN_A], by_side[IN_B]));
+	else if (state->kind == RATIO_SHARED)
+		*ratio = (double) shared / (shared + Max(state->by_side[IN_A], state->by_side[IN_B]));
 	else
 		*ratio = (double) (shared - count_joins(state)) / (double) state->non_null_events;
 	return true;

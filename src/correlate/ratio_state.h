@@ -6,7 +6,6 @@
 #define EVENTMINE_RATIO_STATE_H
 
 #include "core/dictionary.h"
-#include "core/scratch.h"
 
 typedef enum RatioKind
 {
@@ -18,10 +17,6 @@ typedef enum RatioKind
 typedef struct RatioState RatioState;
 
 extern RatioState *ratio_state_create(RatioKind kind, MemoryContext context);
-
-/* Returns where the next event's values must be made: in the state's own scratch, or in `common`.
- */
-extern Scratch *ratio_state_scratch(RatioState *state, Scratch *common);
 
 /* A null pointer is a null value. */
 extern void ratio_state_add(RatioState *state, const Value *a, const Value *b);

@@ -18,7 +18,7 @@ typedef struct Run
 {
 	SourcePlan *plan;
 	EncoderSpec spec;
-	bool verifies;
+	RfGrapGoal goal;
 	Encoder *encoder;
 	Share share;
 
@@ -50,8 +50,8 @@ filter(Crew *crew, Run *run, SharedScan *scan)
 		reader_run_share(run->plan, scan, crew->size, encoder_add_row, run->encoder);
 	else
 		reader_run(run->plan, encoder_add_row, run->encoder);
-	filter_count(crew, run->encoder, &run->share, &run->profile);
-	if (run->verifies && crew->member == CREW_LEADER)
+	filter_count(crew, run->encoder, run->goal >= GOAL_CANDIDATES, &run->share, &run->profile);
+	if (run->goal >= GOAL_CANDIDATES && crew->member == CREW_LEADER)
 		run->candidates = filter_candidates(&run->profile, run->alpha, crew->budget);
 }
 
@@ -110,7 +110,7 @@ write_brief(const Run *run, const SharedScan *scan)
 	pq_sendbytes(brief, (const char *) scan, (int) shared_scan_size(scan));
 	pq_sendbytes(brief, run->plan->text, (int) strlen(run->plan->text) + 1);
 	pq_sendbytes(brief, statement, (int) strlen(statement) + 1);
-	pq_sendbyte(brief, run->verifies);
+	pq_sendbyte(brief, run->goal);
 	encoder_spec_write(&run->spec, brief);
 	return brief;
 }
@@ -124,7 +124,7 @@ read_brief(const Crew *crew, Run *run)
 	const char *source_text = pq_getmsgrawstring(&brief);
 
 	run->plan = source_plan_restore(source_text, pq_getmsgrawstring(&brief));
-	run->verifies = pq_getmsgbyte(&brief);
+	run->goal = pq_getmsgbyte(&brief);
 	run->spec = encoder_spec_read(&brief);
 }
 
@@ -136,7 +136,7 @@ run_every_step(Crew *crew, void *state)
 	if (crew->member != CREW_LEADER)
 		read_brief(crew, run);
 	filter(crew, run, (SharedScan *) crew->brief);
-	if (run->verifies)
+	if (run->goal == GOAL_VERIFIED_RULES)
 		partition_and_verify(crew, run);
 }
 
@@ -180,7 +180,7 @@ run_from_serial_read(Run *run, bool may_use_workers, Budget *budget, Progress *p
 	Crew *alone = crew_alone(budget, progress);
 
 	filter(alone, run, NULL);
-	if (!run->verifies)
+	if (run->goal != GOAL_VERIFIED_RULES)
 		return;
 
 	int workers = may_use_workers ? workers_for_verifying(run) : 0;
@@ -194,14 +194,14 @@ RfGrapResult
 rfgrap_run(const RfGrapRequest *request, Budget *budget)
 {
 	const Source *source = request->source;
+	Progress *progress = progress_create();
 
-	json_probe(source, request->attributes);
+	json_probe(source, request->attributes, progress);
 
 	Run run = {.plan = source_plan(source, attributes_whole_columns(request->attributes)),
 			   .spec = encoder_spec(source, request->attributes, request->null_values),
-			   .verifies = request->verifies,
+			   .goal = request->goal,
 			   .alpha = request->alpha};
-	Progress *progress = progress_create();
 	SharedScan *scan = shared_scan_create(run.plan);
 	int workers = scan && scan->blocks > 0 ? crew_workers_for(scan->blocks) : 0;
 

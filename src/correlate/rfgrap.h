@@ -6,12 +6,19 @@
 
 #include "correlate/filter.h"
 
+typedef enum RfGrapGoal
+{
+	GOAL_DISTINCT_VALUES,
+	GOAL_CANDIDATES,
+	GOAL_VERIFIED_RULES
+} RfGrapGoal;
+
 typedef struct RfGrapRequest
 {
 	const Source *source;
 	List *attributes;
 	List *null_values;
-	bool verifies; /* false stops at the profile */
+	RfGrapGoal goal;
 	double alpha;
 } RfGrapRequest;
 

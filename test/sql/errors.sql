@@ -22,6 +22,14 @@ SELECT * FROM eventmine.correlation_rules('SELECT * INTO copy FROM t');
 SELECT * FROM eventmine.correlation_rules('SELECT * FROM t FOR UPDATE');
 SELECT * FROM eventmine.correlation_rules('wiping');
 SELECT * FROM eventmine.correlation_rules($$SELECT nextval('counter')$$);
+CREATE FUNCTION unlock_and_wipe() RETURNS int LANGUAGE sql
+    AS 'RESET transaction_read_only; SELECT wipe()';
+-- Versions differ in who refuses it.
+DO $$ BEGIN
+    PERFORM eventmine.correlation_rules('SELECT unlock_and_wipe()');
+EXCEPTION WHEN read_only_sql_transaction OR feature_not_supported THEN
+    RAISE NOTICE 'refused';
+END $$;
 SELECT count(*), to_regclass('copy'), nextval('counter') FROM t;
 
 -- The transaction may write again, after a read and after a failed one, and keeps its settings.
@@ -79,6 +87,6 @@ SELECT eventmine.distinct_ratio(n % 10) FROM generate_series(1, 100000) AS n;
 RESET eventmine.max_memory;
 
 DROP VIEW wiping;
-DROP FUNCTION wipe;
+DROP FUNCTION wipe, unlock_and_wipe;
 DROP SEQUENCE counter;
 DROP TABLE t;

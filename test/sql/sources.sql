@@ -70,8 +70,23 @@ SELECT * FROM eventmine.correlate('shuffled', 'k', event_id => 'k');
 SELECT * FROM eventmine.correlate('TABLE shuffled ORDER BY k DESC', 'k', event_id => 'k');
 SET enable_bitmapscan = off;
 SELECT * FROM eventmine.correlate('SELECT * FROM shuffled WHERE k > 0', 'k', event_id => 'k');
+SELECT * FROM eventmine.correlate($$
+    WITH high AS (SELECT * FROM shuffled WHERE k > 1)
+    TABLE high UNION ALL SELECT * FROM shuffled WHERE k <> 2 AND k > 0
+$$, 'k', event_id => 'k');
 RESET enable_bitmapscan;
 RESET enable_seqscan;
+
+-- A serializable read conflicts with a write to a partition that was empty, too.
+CREATE TABLE months (n int) PARTITION BY RANGE (n);
+CREATE TABLE this_month PARTITION OF months FOR VALUES FROM (0) TO (10000);
+CREATE TABLE next_month PARTITION OF months DEFAULT;
+INSERT INTO months SELECT generate_series(1, 1000);
+BEGIN ISOLATION LEVEL SERIALIZABLE;
+SELECT distinct_values FROM eventmine.attribute_profile('months');
+SELECT relation::regclass FROM pg_locks WHERE mode = 'SIReadLock' AND pid = pg_backend_pid()
+ORDER BY 1;
+COMMIT;
 
 -- Privileges, by table and by column, and row-level security
 CREATE ROLE regress_eventmine_reader;
@@ -93,5 +108,5 @@ SET client_min_messages = warning;
 DROP OWNED BY regress_eventmine_reader;
 DROP ROLE regress_eventmine_reader;
 DROP SCHEMA "My Logs" CASCADE;
-DROP TABLE messages, parted, parent, altered, empty, shuffled CASCADE;
+DROP TABLE messages, parted, parent, altered, empty, shuffled, months CASCADE;
 DROP FUNCTION found;

@@ -22,7 +22,7 @@ FROM unnest(ARRAY[
     $$date '5874897-12-31'$$, $$date '-infinity'$$, $$interval '1 day 2 hours'$$,
     $$'\x41ff'::bytea$$, $$'A0EEBC999C0B4EF8BB6D6BB9BD380A11'::uuid$$, $$'calm'::mood$$,
     $$ARRAY[timestamptz '2024-03-02 10:00+02']$$, $$point(0.123456789, 1)$$, $$'mood'::regtype$$,
-    $$'1.50'::jsonb$$, $$'"é"'::json$$,
+    $$ROW('mood'::regtype, 1)$$, $$'1.50'::jsonb$$, $$'"é"'::json$$,
     $$timestamptz '2024-03-02 10:00+02'::text$$
 ]) AS expression;
 
