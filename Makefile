@@ -9,7 +9,7 @@ SOURCES = $(sort $(wildcard $(ROOT)src/*.c $(ROOT)src/*/*.c))
 OBJS = $(SOURCES:$(ROOT)%.c=%.o)
 
 # In the order in which the install script needs them.
-SQL_PARTS = sql/schema.sql sql/ratios.sql sql/correlate.sql sql/cases.sql
+SQL_PARTS = sql/schema.sql sql/ratios.sql sql/correlate.sql sql/cases.sql sql/csv.sql
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql
 
 REGRESS = $(sort $(basename $(notdir $(wildcard $(ROOT)test/sql/*.sql))))
@@ -17,7 +17,7 @@ REGRESS_OPTS = --inputdir=$(ROOT)test --load-extension=$(EXTENSION) --encoding=U
 
 PG_CPPFLAGS = -I$(ROOT)src
 PG_CFLAGS = -Wno-declaration-after-statement -fvisibility=hidden
-SHLIB_LINK = -lmetis
+SHLIB_LINK = -lmetis -lz
 
 # Nothing here gains from being inlined by the JIT, and bitcode would need clang.
 override with_llvm = no

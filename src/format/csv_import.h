@@ -1,0 +1,27 @@
+/*
+ * A CSV file into a new table, in two passes: one judges every row and value, and one writes them.
+ *
+ * So a fault in the file is found before the table exists, and no row is held for long.
+ */
+#ifndef EVENTMINE_CSV_IMPORT_H
+#define EVENTMINE_CSV_IMPORT_H
+
+#include "nodes/primnodes.h"
+#include "pgtime.h"
+
+typedef struct CsvRequest
+{
+	RangeVar *table;
+	const char *data;
+	Size length;
+	char delimiter;       /* or 0 */
+	const char *encoding; /* or NULL */
+	List *null_values;    /* of char * */
+	int date_order;       /* DAY_FIRST, MONTH_FIRST or 0 */
+	pg_tz *zone;
+} CsvRequest;
+
+/* Returns the number of rows, and says in one NOTICE what it found. */
+extern uint64 csv_import(const CsvRequest *request);
+
+#endif

@@ -1,0 +1,46 @@
+/*
+ * The rows of a file, as often as they are wanted, each with its physical line.
+ *
+ * It holds about 600kB, or a few times the longest row. A quote that is left open or closed in the
+ * wrong place is an error.
+ */
+#ifndef EVENTMINE_CSV_READER_H
+#define EVENTMINE_CSV_READER_H
+
+#include "format/csv_row.h"
+#include "format/text_stream.h"
+
+#define CSV_MAX_ROW_BYTES ((Size) 128 * 1024 * 1024)
+
+typedef struct CsvReader
+{
+	CsvRow row;              /* valid until the next call */
+	unsigned long long line; /* on which it starts */
+
+	Budget *budget;
+	ByteStream *bytes;
+	TextStream *text;
+	char delimiter;
+
+	/* The text from next to end is unread, and a line feed follows it. */
+	char *buffer;
+	Size capacity;
+	char *next;
+	char *end;
+	unsigned long long next_line;
+	bool is_last; /* the file has no more */
+} CsvReader;
+
+extern CsvReader *csv_reader_open(Budget *budget, const char *data, Size length,
+								  const char *encoding);
+
+/* Goes to the start. The first `bytes` of the text, if it has as many, are then at `next`. */
+extern void csv_reader_rewind(CsvReader *reader, Size bytes);
+
+/* Goes to a row that starts at this offset in the text. */
+extern void csv_reader_seek(CsvReader *reader, Size offset, char delimiter);
+
+/* Passes over rows whose fields are all empty. Returns false at the end. */
+extern bool csv_reader_next(CsvReader *reader);
+
+#endif

@@ -1,0 +1,46 @@
+/*
+ * Dates and times as people write them.
+ *
+ * This file only finds the parts. PostgreSQL names the months, validates the date, the time and the
+ * offset, and applies the zone. Its own parser is not used, because that depends on DateStyle,
+ * TimeZone and timezone_abbreviations, and takes "now" or "1 2 3" for a date.
+ */
+#ifndef EVENTMINE_DATE_TEXT_H
+#define EVENTMINE_DATE_TEXT_H
+
+#include "datatype/timestamp.h"
+#include "pgtime.h"
+
+/* Sets of orders are bit masks. */
+#define DAY_FIRST 1
+#define MONTH_FIRST 2
+#define EITHER_FIRST (DAY_FIRST | MONTH_FIRST)
+
+typedef struct DateText
+{
+	int fits; /* the orders in which it is valid: none for 31/02/2024 or an unknown zone */
+	bool order_matters;     /* 03/04/2024, but not 2024-04-03 or 04/04/2024 */
+	bool may_be_year_first; /* 24-04-03 */
+
+	int year;
+	int month; /* it and day are swapped under MONTH_FIRST, if the order matters */
+	int day;
+	bool has_short_year;
+	int hour;
+	int minute;
+	int second;
+	fsec_t microsecond;
+	bool has_offset;
+	int seconds_west;
+} DateText;
+
+/* Returns whether the text begins like a date. If so, `fits` says whether all of it is one. */
+extern bool date_text_read(DateText *date, const char *text, int length);
+
+/* The date must fit the order. The zone is for one that has no offset. */
+extern TimestampTz date_text_value(const DateText *date, int order, pg_tz *zone);
+
+/* A zone's name, or an offset east of Greenwich such as +02:00. Anything else is an error. */
+extern pg_tz *date_text_zone(const char *name);
+
+#endif

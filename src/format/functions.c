@@ -1,0 +1,64 @@
+/*
+ * The SQL functions that read files.
+ */
+#include "postgres.h"
+
+#include "core/arguments.h"
+#include "format/csv_import.h"
+#include "format/csv_layout.h"
+#include "format/date_text.h"
+#include "format/table_writer.h"
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
+static char
+argument_delimiter(FunctionCallInfo fcinfo, int number)
+{
+	const char *text = argument_optional_text(fcinfo, number);
+
+	if (text == NULL)
+		return '\0';
+	if (strcmp(text, "\\t") == 0)
+		return '\t';
+	if (strlen(text) != 1 || !csv_delimiter_is_valid(text[0]))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("delimiter must be one ASCII character other than a quote or a line break"),
+				errhint("Write a tab as '\\t'."));
+	return text[0];
+}
+
+static int
+argument_date_order(FunctionCallInfo fcinfo, int number)
+{
+	const char *text = argument_optional_text(fcinfo, number);
+
+	if (text == NULL)
+		return 0;
+	if (pg_strcasecmp(text, "DMY") != 0 && pg_strcasecmp(text, "MDY") != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("date_order must be DMY or MDY, not \"%s\"", text),
+				errhint("Dates that begin with a year of four digits need no date_order."));
+	return pg_strcasecmp(text, "DMY") == 0 ? DAY_FIRST : MONTH_FIRST;
+}
+
+SQL_FUNCTION(eventmine_import_csv);
+Datum
+eventmine_import_csv(PG_FUNCTION_ARGS)
+{
+	CsvRequest request;
+
+	request.table = table_writer_check_name(argument_text(fcinfo, 0, "name"));
+	request.delimiter = argument_delimiter(fcinfo, 2);
+	request.encoding = argument_optional_text(fcinfo, 3);
+	request.null_values = argument_null_values(fcinfo, 4);
+	request.date_order = argument_date_order(fcinfo, 5);
+	request.zone = date_text_zone(argument_text(fcinfo, 6, "time_zone"));
+
+	bytea *data = DatumGetByteaPP(argument_required(fcinfo, 1, "data"));
+
+	request.data = VARDATA_ANY(data);
+	request.length = VARSIZE_ANY_EXHDR(data);
+	PG_RETURN_INT64((int64) csv_import(&request));
+}

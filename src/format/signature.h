@@ -1,0 +1,10 @@
+/*
+ * Formats that people mistake for delimited text, known by their first bytes.
+ */
+#ifndef EVENTMINE_SIGNATURE_H
+#define EVENTMINE_SIGNATURE_H
+
+/* Raises an error that names the format and the cure, if the file begins like one of them. */
+extern void signature_refuse_other_formats(const char *start, Size length);
+
+#endif

@@ -1,0 +1,32 @@
+/*
+ * A file's text, in the database's encoding, a piece at a time. A database in SQL_ASCII gets UTF-8.
+ *
+ * A byte order mark decides the file's encoding, or else the caller. With neither, the file is
+ * UTF-8 and bytes that are not valid in it are Windows-1252. If the first byte outside ASCII is
+ * such a byte, all the rest is Windows-1252, in which two characters can happen to be valid UTF-8.
+ *
+ * What comes out is valid, and has no NUL. Anything else is an error that names its line.
+ */
+#ifndef EVENTMINE_TEXT_STREAM_H
+#define EVENTMINE_TEXT_STREAM_H
+
+#include "format/byte_stream.h"
+
+/* The most that one read returns. */
+#define TEXT_PIECE_BYTES ((Size) 256 * 1024)
+
+typedef struct TextStream TextStream;
+
+/* `encoding` may be NULL. Nothing is read yet. */
+extern TextStream *text_stream_open(Budget *budget, ByteStream *bytes, const char *encoding,
+									LineFinder lines);
+extern void text_stream_rewind(TextStream *stream);
+
+/* The buffer must have room for TEXT_PIECE_BYTES. Returns 0 at the end. */
+extern Size text_stream_read(TextStream *stream, char *buffer);
+
+/* Once the whole file has been read: its encoding, and a WARNING if that was a guess. */
+extern const char *text_stream_encoding(const TextStream *stream);
+extern void text_stream_warn(const TextStream *stream);
+
+#endif
