@@ -90,8 +90,8 @@ encode_tuples(const EventLog *log, const List *atoms, Sides *sides)
 }
 
 /*
- * Notes in `own` an event that holds each id, plus one, and joins each event to the one that
- * `other` has for its id.
+ * Notes in `own` the first event that holds each id, and joins each event to the one that `other`
+ * has for its id. Both hold the complements of events, so that 0 is none.
  */
 static void
 join_column(Grouping *grouping, const Column *column, uint32 *own, const uint32 *other)
@@ -109,7 +109,7 @@ join_column(Grouping *grouping, const Column *column, uint32 *own, const uint32 
 
 		stripe_events(column->stripes[s], events);
 		for (uint32 cell = 0; cell < cells; cell++)
-			own[ids[cell]] = own[ids[cell]] != 0 ? own[ids[cell]] : events[cell] + 1;
+			own[ids[cell]] = Max(own[ids[cell]], ~events[cell]);
 		for (uint32 cell = 0; other && cell < cells; cell++)
 		{
 			uint32 event = events[cell];
@@ -118,7 +118,7 @@ join_column(Grouping *grouping, const Column *column, uint32 *own, const uint32 
 				continue;
 			added += !correlated[event];
 			correlated[event] = true;
-			joins += union_find_join(forest, event, other[ids[cell]] - 1) != 0;
+			joins += union_find_join(forest, event, ~other[ids[cell]]) != 0;
 		}
 		progress_advance(grouping->log->progress, 0);
 	}

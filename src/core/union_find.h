@@ -22,6 +22,12 @@ union_find_root(uint32 *forest, uint32 member)
 static inline uint32
 union_find_join(uint32 *forest, uint32 a, uint32 b)
 {
+	/* A root is the least of its set, so the other is not in it, and need not be followed. */
+	if (b <= a && forest[a] == 0)
+	{
+		forest[a] = a - b;
+		return a == b ? 0 : a;
+	}
 	a = union_find_root(forest, a);
 	b = union_find_root(forest, b);
 	if (a == b)

@@ -44,11 +44,10 @@ log_rising(double start, uint32 count)
 	return log2(product);
 }
 
-double
-counts_code_bits(Counts *counts, double prior)
+static double
+add_up(Counts *counts)
 {
 	double total = 0;
-	double bits = 0;
 
 	memset(counts->by_context, 0, counts->contexts * sizeof(uint32));
 	memset(counts->by_symbol, 0, counts->symbols * sizeof(uint32));
@@ -60,18 +59,31 @@ counts_code_bits(Counts *counts, double prior)
 		counts->by_symbol[cell % counts->symbols] += counts->cells[cell];
 		total += counts->cells[cell];
 	}
+	return total;
+}
+
+CodeLength
+counts_code_length(Counts *counts, double prior)
+{
+	double total = add_up(counts);
+	double with_context = 0;
+	double plain = 0;
+
+	for (uint32 symbol = 0; symbol < counts->symbols; symbol++)
+		if (counts->by_symbol[symbol] > 0)
+			plain -= counts->by_symbol[symbol] * log2(counts->by_symbol[symbol] / total);
 
 	/* A Dirichlet-multinomial for each context. */
 	for (uint32 context = 0; context < counts->contexts; context++)
-		bits += log_rising(prior, counts->by_context[context]);
+		with_context += log_rising(prior, counts->by_context[context]);
 	for (uint32 i = 0; i < counts->used_count; i++)
 	{
 		uint32 cell = counts->used[i];
 
-		bits -= log_rising(prior * counts->by_symbol[cell % counts->symbols] / total,
-						   counts->cells[cell]);
+		with_context -= log_rising(prior * counts->by_symbol[cell % counts->symbols] / total,
+								   counts->cells[cell]);
 	}
-	return bits;
+	return (CodeLength){plain, plain - with_context};
 }
 
 double

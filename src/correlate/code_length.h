@@ -31,11 +31,17 @@ counts_add(Counts *counts, uint32 context, uint32 symbol)
 		counts->used[counts->used_count++] = cell;
 }
 
+typedef struct CodeLength
+{
+	double plain; /* bits for all the symbols, by their overall shares */
+	double saved; /* by knowing their contexts; below 0 if those do not repay their table */
+} CodeLength;
+
 /*
- * Bits for all the symbols, by a code that learns each context as it goes, and so pays for the
- * table. It starts from the symbols' overall shares, trusted as much as `prior` observations.
+ * The code learns each context as it goes, which is how it pays for the table. It starts from the
+ * overall shares, trusted as much as `prior` observations.
  */
-extern double counts_code_bits(Counts *counts, double prior);
+extern CodeLength counts_code_length(Counts *counts, double prior);
 
 /*
  * Bits saved by knowing that a comes before b more often than after it, over the first so many

@@ -108,32 +108,29 @@ static double
 told_by_activity(Splitter *splitter, const Sample *sample)
 {
 	Counts *counts = &splitter->by_activity;
-	double bits[2];
+	uint32 bins = 0;
 
-	for (int knows = 0; knows <= 1; knows++)
+	/* Values are binned as they are met, because their ids depend on the other columns. */
+	counts_clear(counts);
+	for (uint32 i = 0; i < sample->count; i++)
 	{
-		uint32 bins = 0;
+		uint32 value = splitter->values[sample->events[i]];
 
-		/* Values are binned as they are met, because their ids depend on the other columns. */
-		counts_clear(counts);
-		for (uint32 i = 0; i < sample->count; i++)
-		{
-			uint32 value = splitter->values[sample->events[i]];
-
-			allow_cancel(i);
-			if (value == NO_VALUE)
-				continue;
-			if (splitter->piece_of_value[value] == 0)
-				splitter->piece_of_value[value] = ++bins;
-			counts_add(counts, knows ? splitter->search->scorer.activity[sample->events[i]] : 0,
-					   splitter->piece_of_value[value] % VALUE_BINS);
-		}
-		for (uint32 i = 0; i < sample->count; i++)
-			if (splitter->values[sample->events[i]] != NO_VALUE)
-				splitter->piece_of_value[splitter->values[sample->events[i]]] = 0;
-		bits[knows] = counts_code_bits(counts, VALUE_BINS / 2.0);
+		allow_cancel(i);
+		if (value == NO_VALUE)
+			continue;
+		if (splitter->piece_of_value[value] == 0)
+			splitter->piece_of_value[value] = ++bins;
+		counts_add(counts, splitter->search->scorer.activity[sample->events[i]],
+				   splitter->piece_of_value[value] % VALUE_BINS);
 	}
-	return 1 - bits[1] / bits[0];
+	for (uint32 i = 0; i < sample->count; i++)
+		if (splitter->values[sample->events[i]] != NO_VALUE)
+			splitter->piece_of_value[splitter->values[sample->events[i]]] = 0;
+
+	CodeLength length = counts_code_length(counts, VALUE_BINS / 2.0);
+
+	return length.saved / length.plain;
 }
 
 /*

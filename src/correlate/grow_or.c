@@ -5,6 +5,9 @@
 #define MAX_SEEDS 4
 #define MAX_PARTS 48
 
+/* A part whose instances are so many times the size of the seed's is no part of the same case. */
+#define MAX_SIZE_RATIO 16
+
 /* A part that merges fewer of the instances than this only lengthens them. */
 #define MAX_MERGED_IF_CLEAN 0.1
 
@@ -112,7 +115,7 @@ grow(Growth *growth, List *parts)
 	}
 }
 
-/* The best first, and one for each set of instances. */
+/* The best first, and one for each set of instances. A short part may show no order by itself. */
 static List *
 possible_parts(const Search *search)
 {
@@ -126,11 +129,53 @@ possible_parts(const Search *search)
 	{
 		Trial *trial = lfirst(cell);
 
-		if (trial->score.bits > 0 && trial->fingerprint != previous)
+		if ((trial->score.bits > 0 || trial->correlated_events < search->log->events) &&
+			trial->fingerprint != previous)
 			parts = lappend(parts, trial);
 		previous = trial->fingerprint;
 	}
 	return list_truncate(parts, MAX_PARTS);
+}
+
+static double
+mean_size(const Trial *trial)
+{
+	return (double) trial->correlated_events / trial->instances;
+}
+
+static List *
+parts_for_seed(const List *parts, const Trial *seed)
+{
+	List *fitting = NIL;
+	ListCell *part;
+
+	foreach(part, parts)
+		if (lfirst(part) != seed && mean_size(lfirst(part)) <= MAX_SIZE_RATIO * mean_size(seed))
+			fitting = lappend(fitting, lfirst(part));
+	return fitting;
+}
+
+static void
+add_trial(Search *search, const Trial *trial)
+{
+	search->trials = lappend(search->trials, memcpy(palloc(sizeof(Trial)), trial, sizeof(Trial)));
+}
+
+/* The seed alone was never asked to raise the score, and the parts may do better without it. */
+static void
+try_without_seed(Search *search, const Trial *grown, const Trial *seed)
+{
+	Trial rest = *grown;
+
+	rest.rule.alternatives =
+		list_delete_ptr(list_copy(grown->rule.alternatives), linitial(seed->rule.alternatives));
+	rest.atoms -= seed->atoms;
+	if (list_length(rest.rule.alternatives) < 2)
+		return;
+	search_group(search, &rest);
+	search_score(search, &rest, &search->grouping);
+	if (rest.score.bits >= grown->score.bits)
+		add_trial(search, &rest);
 }
 
 void
@@ -152,10 +197,11 @@ grow_ors(Search *search)
 		seeds++;
 		growth.trial = *seed;
 		grouping_set_rule(&growth.grouping, &seed->rule);
-		grow(&growth, list_delete_ptr(list_copy(parts), seed));
-		if (growth.trial.atoms > seed->atoms)
-			search->trials = lappend(search->trials,
-									 memcpy(palloc(sizeof(Trial)), &growth.trial, sizeof(Trial)));
+		grow(&growth, parts_for_seed(parts, seed));
+		if (growth.trial.atoms == seed->atoms)
+			continue;
+		add_trial(search, &growth.trial);
+		try_without_seed(search, &growth.trial, seed);
 	}
 	grouping_free(&growth.grouping);
 }

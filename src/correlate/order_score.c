@@ -114,12 +114,13 @@ draw_below(uint32 *state, uint32 bound)
 	return (uint32) ((uint64) murmurhash32(*state) * bound >> 32);
 }
 
-/* Returns the bits that the sequences take as they stand, less any for their direction. */
+/* Returns the bits that are saved on the sequences as they stand. */
 static double
 measure(Scorer *scorer, const Sequences *sequences)
 {
 	const uint32 *starts = sequences->instances.starts;
 	uint32 boundary = scorer->activity_count;
+	bool counts_repeats = scorer->measure == MEASURE_SUCCESSION;
 
 	counts_clear(&scorer->successions);
 	counts_clear(&scorer->positions);
@@ -140,15 +141,16 @@ measure(Scorer *scorer, const Sequences *sequences)
 		{
 			allow_cancel(starts[instance] + i);
 			counts_add(&scorer->successions, previous, activities[i]);
-			counts_add(&scorer->positions, (uint32) (position >> 32), activities[i]);
+			if (counts_repeats || activities[i] != previous)
+				counts_add(&scorer->positions, (uint32) (position >> 32), activities[i]);
 			previous = activities[i];
 		}
 		counts_add(&scorer->successions, previous, boundary);
 	}
-	return counts_code_bits(&scorer->positions, POSITION_PRIOR(scorer->activity_count)) +
+	return counts_code_length(&scorer->positions, POSITION_PRIOR(scorer->activity_count)).saved +
 		   (scorer->measure == MEASURE_SUCCESSION
-				? counts_code_bits(&scorer->successions, SUCCESSION_PRIOR)
-				: -counts_direction_bits(&scorer->successions, boundary));
+				? counts_code_length(&scorer->successions, SUCCESSION_PRIOR).saved
+				: counts_direction_bits(&scorer->successions, boundary));
 }
 
 /* An instance is shuffled alike under every rule that has it, so that noise does not rank them. */
@@ -194,12 +196,12 @@ order_within(Scorer *scorer, const Sample *sample, const uint32 *instance_of)
 	for (uint32 i = 0; i < sequences.instances.starts[sequences.count]; i++)
 		sequences.activities[i] = scorer->activity[sample->events[sequences.instances.items[i]]];
 
-	double saved = -measure(scorer, &sequences);
+	double saved = measure(scorer, &sequences);
 
 	for (uint32 round = 0; round < rounds; round++)
 	{
 		shuffle_each(sample, &sequences, round);
-		saved += measure(scorer, &sequences) / rounds;
+		saved -= measure(scorer, &sequences) / rounds;
 	}
 
 	double noise = NOISE_BITS_PER_ROOT_CELL *

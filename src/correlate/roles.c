@@ -1,5 +1,7 @@
 #include "postgres.h"
 
+#include <math.h>
+
 #include "core/attribute.h"
 #include "correlate/roles.h"
 #include "correlate/time_keys.h"
@@ -15,8 +17,11 @@
  * activity does, and a row's number as much as its time. Each of the others must do clearly better.
  */
 #define WEIGHT_OF_NUMBER_AS_ACTIVITY 0.4
-#define WEIGHT_OF_NUMBER_AS_TIME 0.75
-#define WEIGHT_OF_SOURCE_ORDER 0.7
+#define WEIGHT_OF_NUMBER_AS_TIME 0.3
+#define WEIGHT_OF_SOURCE_ORDER 0.29
+
+/* A process is what recurs: the direction in so many instances counts by half. */
+#define FEW_INSTANCES 20.0
 
 /* An option that comes earlier gives way only to one that is so much better. */
 #define TIE 1.02
@@ -112,12 +117,12 @@ activity_options(const Search *search)
 		Option *option =
 			make_option(column, kind, kind == KIND_LABEL ? 1 : WEIGHT_OF_NUMBER_AS_ACTIVITY);
 
-		/* Flags and ids are the least likely. */
+		/* An activity recurs more often than it has values. An id does not. */
+		option->weight *= Min(sqrt(profile->cells[column]) / profile->distinct[column], 1);
+
+		/* Flags are the least likely. */
 		option->promise =
-			option->weight * profile->cells[column] *
-			(profile->distinct[column] > 2 && profile->distinct[column] <= MAX_SCORED_ACTIVITIES
-				 ? 2
-				 : 1);
+			option->weight * profile->cells[column] * (profile->distinct[column] > 2 ? 2 : 1);
 		option->is_named_so = is_named_like(search, column, activity_words);
 		options = lappend(options, option);
 	}
@@ -221,6 +226,8 @@ try_rule(Search *search, const Trial *trial, const List *times, const List *acti
 	Sample drawn =
 		sample_larger_stratum(budget, sample_instances(&search->grouping, SAMPLED_EVENTS));
 
+	double repeated = search->grouping.instances / (search->grouping.instances + FEW_INSTANCES);
+
 	foreach(time_cell, times)
 	{
 		const Option *time = lfirst(time_cell);
@@ -238,7 +245,7 @@ try_rule(Search *search, const Trial *trial, const List *times, const List *acti
 			Score score = scorer_score(&scorers[foreach_current_index(activity_cell)], &sample);
 
 			/* A trace of what the margin took, so that a tiny log still has a best pair. */
-			*best = Max(*best, Max(score.bits, (score.bits + score.noise) / 1000));
+			*best = Max(*best, Max(score.bits, (score.bits + score.noise) / 1000) * repeated);
 		}
 		sample_free(budget, &sample);
 	}

@@ -17,11 +17,6 @@ typedef struct Stratum
 	uint32 mark;
 	uint32 events; /* of all its instances */
 	uint32 taken_events;
-
-	/* To take if no other is. */
-	uint32 fallback_root;
-	uint32 fallback_size;
-	uint32 fallback_hash;
 } Stratum;
 
 static uint32 *
@@ -47,38 +42,56 @@ take(Stratum *stratum, uint32 size)
 	return stratum->mark | stratum->sample->instance_count++;
 }
 
+static inline uint32
+hash_root(uint32 root)
+{
+	return murmurhash32(root + 1);
+}
+
+/* For a stratum that the threshold left empty. Its roots still hold their sizes. */
+static void
+take_least_hash(const EventLog *log, uint32 *roots, uint32 least_size, uint32 end_size,
+				Stratum *stratum)
+{
+	uint32 best = 0;
+	uint64 least = PG_UINT64_MAX;
+
+	for (uint32 root = 0; root < log->events; root++)
+	{
+		allow_cancel(root);
+		if (roots[root] - least_size < end_size - least_size && hash_root(root) < least)
+			least = hash_root(best = root);
+	}
+	roots[best] = take(stratum, roots[best]);
+}
+
 /* Turns the size of each root that is taken into its mark. No size reaches IS_TAKEN. */
 static void
 choose_roots(const EventLog *log, uint32 *roots, uint32 wanted, Stratum strata[2])
 {
 	bool takes_all = wanted >= log->timed_events;
 	uint64 threshold = takes_all ? PG_UINT64_MAX : ((uint64) wanted << 32) / log->timed_events;
-	uint32 huge_size = takes_all ? PG_UINT32_MAX : wanted / HUGE_PER_SAMPLE;
+	uint32 huge_size = takes_all ? IS_TAKEN : wanted / HUGE_PER_SAMPLE;
+	uint32 events = log->events;
+	uint32 alone = 0;
+	uint32 in_huge = 0;
 
-	for (uint32 root = 0; root < log->events; root++)
+	for (uint32 root = 0; root < events; root++)
 	{
 		uint32 size = roots[root];
 
 		allow_cancel(root);
-		if (size < 2)
-			continue;
-
-		Stratum *stratum = &strata[size >= huge_size];
-		uint32 hash = murmurhash32(root + 1);
-
-		stratum->events += size;
-		if (hash < threshold)
-			roots[root] = take(stratum, size);
-		else if (hash <= stratum->fallback_hash)
-		{
-			stratum->fallback_root = root;
-			stratum->fallback_size = size;
-			stratum->fallback_hash = hash;
-		}
+		alone += size == 1;
+		in_huge += size >= huge_size ? size : 0;
+		if (unlikely((hash_root(root) < threshold) & (size > 1)))
+			roots[root] = take(&strata[size >= huge_size], size);
 	}
-	for (Stratum *stratum = strata; stratum < strata + 2; stratum++)
-		if (stratum->events > 0 && stratum->taken_events == 0)
-			roots[stratum->fallback_root] = take(stratum, stratum->fallback_size);
+	strata[0].events = log->timed_events - alone - in_huge;
+	strata[1].events = in_huge;
+	if (strata[0].events > 0 && strata[0].taken_events == 0)
+		take_least_hash(log, roots, 2, huge_size, &strata[0]);
+	if (strata[1].events > 0 && strata[1].taken_events == 0)
+		take_least_hash(log, roots, huge_size, IS_TAKEN, &strata[1]);
 }
 
 Strata
@@ -86,9 +99,8 @@ sample_instances(const Grouping *grouping, uint32 wanted)
 {
 	const EventLog *log = grouping->log;
 	Strata taken = {0};
-	Stratum strata[2] = {
-		{.sample = &taken.ordinary, .mark = IS_TAKEN, .fallback_hash = PG_UINT32_MAX},
-		{.sample = &taken.huge, .mark = IS_TAKEN | IS_HUGE, .fallback_hash = PG_UINT32_MAX}};
+	Stratum strata[2] = {{.sample = &taken.ordinary, .mark = IS_TAKEN},
+						 {.sample = &taken.huge, .mark = IS_TAKEN | IS_HUGE}};
 	uint32 *roots = timed_sizes(grouping);
 
 	choose_roots(log, roots, wanted, strata);

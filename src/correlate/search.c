@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "correlate/search.h"
+#include "correlate/time_keys.h"
 
 /* A log with more events is scored on a sample of about so many. */
 #define SCORED_EVENTS 65536
@@ -77,7 +78,8 @@ add_atomic_rules(List *trials, const Search *search, bool keys, Size most)
 											 search_attribute(search, overlap.b)),
 						 .a = overlap.a,
 						 .b = overlap.b,
-						 .atoms = 1};
+						 .atoms = 1,
+						 .is_time = time_keys_kind(search->log, overlap.a) == KIND_TIME};
 		trials = lappend(trials, trial);
 	}
 	budget_free(search->log->budget, prospects);
@@ -155,6 +157,8 @@ search_compare_trials(const ListCell *x, const ListCell *y)
 		return merit(p) > merit(q) ? -1 : 1;
 	if (p->atoms != q->atoms)
 		return p->atoms - q->atoms;
+	if (p->is_time != q->is_time)
+		return p->is_time - q->is_time;
 	if ((p->a == p->b) != (q->a == q->b))
 		return p->a == p->b ? -1 : 1;
 	return p->a != q->a ? p->a - q->a : p->b - q->b;

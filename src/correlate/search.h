@@ -15,6 +15,7 @@ typedef struct Trial
 	int a; /* the columns of its first atomic rule */
 	int b;
 	int atoms;
+	bool is_time; /* it names a time, which makes a poor id even where it happens to be one */
 	Score score;
 	uint32 instances;
 	uint32 correlated_events;

@@ -66,6 +66,40 @@ begin_search(Search *search, const SuggestRequest *request, Budget *budget)
 	}
 }
 
+static bool
+has_atomic_rule(const Rule *rule, const Trial *atomic)
+{
+	const AtomicRule *wanted = linitial(linitial(atomic->rule.alternatives));
+	ListCell *alternative;
+
+	foreach(alternative, rule->alternatives)
+		if (list_member_ptr(lfirst(alternative), wanted))
+			return true;
+	return false;
+}
+
+/*
+ * Among the many ANDs and ORs, some piece together nearly the instances of the best atomic rule,
+ * and may pass it by a hair. Others are far behind it. Neither kind helps a user.
+ */
+static void
+drop_needless_composites(Search *search, const Trial *best_atomic)
+{
+	double best = best_atomic->score.bits;
+	ListCell *cell;
+
+	foreach(cell, search->trials)
+	{
+		const Trial *trial = lfirst(cell);
+		bool is_chance_lead = trial->score.bits > best &&
+							  !search_is_gain(best, trial->score.bits, 1) &&
+							  !has_atomic_rule(&trial->rule, best_atomic);
+
+		if (trial->atoms > 1 && (is_chance_lead || trial->score.bits < best / 2))
+			search->trials = foreach_delete_current(search->trials, cell);
+	}
+}
+
 static void
 try_rules(Search *search)
 {
@@ -82,8 +116,12 @@ try_rules(Search *search)
 		search_score(search, lfirst(trial), &search->grouping);
 		search->trials = lappend(search->trials, lfirst(trial));
 	}
+	if (search->trials == NIL)
+		return;
+	list_sort(search->trials, search_compare_trials);
 	grow_ands(search);
 	grow_ors(search);
+	drop_needless_composites(search, linitial(search->trials));
 }
 
 /* The fingerprints only say where to look. */
