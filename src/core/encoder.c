@@ -13,8 +13,8 @@
 
 typedef struct EncoderInput
 {
-	EncodedColumn *column; /* NULL for JSON */
-	bool is_text;
+	EncodedColumn *column; /* NULL for JSON, and for a column that is not wanted */
+	bool is_wanted_text;
 	bool by_value;
 	char alignment;
 	int16 stored_length;
@@ -23,13 +23,15 @@ typedef struct EncoderInput
 } EncoderInput;
 
 EncoderSpec
-encoder_spec(const Source *source, List *attributes, List *null_values)
+encoder_spec(const Source *source, List *columns, List *attributes, List *null_values)
 {
-	EncoderSpec spec = {
-		.attributes = attributes, .null_values = null_values, .seed = dictionary_random_seed()};
+	EncoderSpec spec = {.attributes = attributes,
+						.columns = columns,
+						.null_values = null_values,
+						.seed = dictionary_random_seed()};
 	ListCell *column;
 
-	foreach(column, attributes_whole_columns(attributes))
+	foreach(column, columns)
 		spec.column_names = lappend(spec.column_names, attribute_name(source, lfirst(column)));
 	return spec;
 }
@@ -54,16 +56,13 @@ read_strings(StringInfo in)
 	return strings;
 }
 
-void
-encoder_spec_write(const EncoderSpec *spec, StringInfo out)
+static void
+write_attributes(StringInfo out, const List *attributes)
 {
 	ListCell *cell;
 
-	pq_sendint64(out, spec->seed);
-	write_strings(out, spec->column_names);
-	write_strings(out, spec->null_values);
-	pq_sendint32(out, list_length(spec->attributes));
-	foreach(cell, spec->attributes)
+	pq_sendint32(out, list_length(attributes));
+	foreach(cell, attributes)
 	{
 		const Attribute *attribute = lfirst(cell);
 
@@ -73,13 +72,11 @@ encoder_spec_write(const EncoderSpec *spec, StringInfo out)
 	}
 }
 
-EncoderSpec
-encoder_spec_read(StringInfo in)
+static List *
+read_attributes(StringInfo in)
 {
-	EncoderSpec spec = {.seed = pq_getmsgint64(in)};
+	List *attributes = NIL;
 
-	spec.column_names = read_strings(in);
-	spec.null_values = read_strings(in);
 	for (uint32 count = pq_getmsgint(in, 4); count > 0; count--)
 	{
 		Attribute *attribute = palloc0(sizeof(Attribute));
@@ -87,47 +84,77 @@ encoder_spec_read(StringInfo in)
 		attribute->column = (int) pq_getmsgint(in, 4);
 		attribute->expands = pq_getmsgbyte(in);
 		attribute->path = read_strings(in);
-		spec.attributes = lappend(spec.attributes, attribute);
+		attributes = lappend(attributes, attribute);
 	}
+	return attributes;
+}
+
+void
+encoder_spec_write(const EncoderSpec *spec, StringInfo out)
+{
+	pq_sendint64(out, spec->seed);
+	write_attributes(out, spec->attributes);
+	write_attributes(out, spec->columns);
+	write_strings(out, spec->column_names);
+	write_strings(out, spec->null_values);
+}
+
+EncoderSpec
+encoder_spec_read(StringInfo in)
+{
+	EncoderSpec spec = {.seed = pq_getmsgint64(in)};
+
+	spec.attributes = read_attributes(in);
+	spec.columns = read_attributes(in);
+	spec.column_names = read_strings(in);
+	spec.null_values = read_strings(in);
 	return spec;
+}
+
+static void
+want(Encoder *encoder, const EncoderSpec *spec, const Attribute *attribute)
+{
+	int field = attributes_field_of(spec->columns, attribute);
+	EncoderInput *input = &encoder->inputs[field];
+
+	if (input->type->base_type != JSONBOID)
+	{
+		if (input->column == NULL)
+			input->column = column_set_add_column(encoder->set, attribute->column, NIL);
+		input->is_wanted_text = input->type->base_type == TEXTOID;
+		return;
+	}
+	if (input->root == NULL)
+		input->root = json_paths_add_root(&encoder->paths, attribute->column,
+										  list_nth(spec->column_names, field));
+	json_paths_want(&encoder->paths, input->root, attribute);
 }
 
 Encoder *
 encoder_create(const EncoderSpec *spec, TupleDesc fields, Budget *budget, Progress *progress)
 {
 	Encoder *encoder = budget_alloc0(budget, sizeof(Encoder));
-	List *columns = attributes_whole_columns(spec->attributes);
 	ListCell *cell;
 
 	encoder->set = column_set_create(budget, progress, spec->seed, spec->null_values);
 	encoder->paths.set = encoder->set;
-	encoder->input_count = list_length(columns);
+	encoder->input_count = list_length(spec->columns);
 	encoder->inputs = budget_array0(budget, EncoderInput, encoder->input_count);
 	for (int i = 0; i < encoder->input_count; i++)
 	{
 		EncoderInput *input = &encoder->inputs[i];
 		Form_pg_attribute field = TupleDescAttr(fields, i);
-		int column = ((Attribute *) list_nth(columns, i))->column;
 
 		input->type = budget_alloc(budget, sizeof(CanonicalType));
 		canonical_type_init(input->type, field->atttypid, budget->context);
-		input->is_text = input->type->base_type == TEXTOID;
 		input->by_value = field->attbyval;
 		input->alignment = field->attalign;
 		input->stored_length = field->attlen;
-		if (input->type->base_type == JSONBOID)
-			input->root =
-				json_paths_add_root(&encoder->paths, column, list_nth(spec->column_names, i));
-		else
-			input->column = column_set_add_column(encoder->set, column, NIL);
 	}
 	foreach(cell, spec->attributes)
 	{
-		JsonPath *root = encoder->inputs[attributes_field_of(columns, lfirst(cell))].root;
-
 		CHECK_FOR_INTERRUPTS();
-		if (root)
-			json_paths_want(&encoder->paths, root, lfirst(cell));
+		want(encoder, spec, lfirst(cell));
 	}
 	return encoder;
 }
@@ -139,7 +166,7 @@ encode_datum(Encoder *encoder, const EncoderInput *input, Datum datum)
 
 	if (input->root)
 		json_paths_encode(&encoder->paths, input->root, datum);
-	else if (canonical_value(input->type, datum, &encoder->set->scratch, &value))
+	else if (input->column && canonical_value(input->type, datum, &encoder->set->scratch, &value))
 		column_set_put(encoder->set, input->column, value);
 }
 
@@ -188,7 +215,7 @@ encode_stored_row(Encoder *encoder, HeapTuple stored)
 			const EncoderInput *input = &inputs[pg_rightmost_one_pos64(fields)];
 			const char *field = data + offset;
 
-			if (input->is_text && VARATT_IS_1B(field) && !VARATT_IS_1B_E(field))
+			if (input->is_wanted_text && VARATT_IS_1B(field) && !VARATT_IS_1B_E(field))
 			{
 				uint32 size = VARSIZE_1B(field);
 

@@ -13,8 +13,9 @@
 typedef struct EncoderSpec
 {
 	List *attributes;
-	List *column_names; /* of attributes_whole_columns(attributes) */
-	List *null_values;  /* of char * */
+	List *columns; /* whole ones, with which each row begins; they may hold more than is encoded */
+	List *column_names;
+	List *null_values; /* of char * */
 	uint64 seed;
 } EncoderSpec;
 
@@ -26,11 +27,11 @@ typedef struct Encoder
 	int input_count;
 } Encoder;
 
-extern EncoderSpec encoder_spec(const Source *source, List *attributes, List *null_values);
+extern EncoderSpec encoder_spec(const Source *source, List *columns, List *attributes,
+								List *null_values);
 extern void encoder_spec_write(const EncoderSpec *spec, StringInfo out);
 extern EncoderSpec encoder_spec_read(StringInfo in);
 
-/* The rows must start with the fields attributes_whole_columns(spec->attributes). */
 extern Encoder *encoder_create(const EncoderSpec *spec, TupleDesc fields, Budget *budget,
 							   Progress *progress);
 

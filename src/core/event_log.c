@@ -19,6 +19,7 @@ typedef struct LogReader
 	Encoder *encoder;
 	EventOrder *order;
 	int label_field;
+	int role_fields; /* how many of a row's fields it takes to reach them all */
 	CanonicalType label_type;
 	Size label_capacity;
 	Arena label_texts;
@@ -50,8 +51,7 @@ read_row(TupleTableSlot *row, void *state)
 	LogReader *reader = state;
 	EventLog *log = reader->log;
 
-	if (reader->order || reader->request->event_id)
-		slot_getallattrs(row);
+	slot_getsomeattrs(row, reader->role_fields);
 	log->timed_events += reader->order == NULL || event_order_add(reader->order, row);
 	if (reader->request->wants_labels)
 	{
@@ -61,39 +61,76 @@ read_row(TupleTableSlot *row, void *state)
 	return encoder_add_row(row, reader->encoder);
 }
 
+/*
+ * A role that is a column shares its field with what is encoded. A table that is read whole then
+ * needs no projection, and the encoder gets its rows as they are stored.
+ */
+static int
+place_role(LogReader *reader, List **fields, Attribute *role)
+{
+	int field = list_length(*fields);
+
+	if (role->path == NIL)
+		field = attributes_field_of(*fields, role);
+	else
+		*fields = lappend(*fields, role);
+	reader->role_fields = Max(reader->role_fields, field + 1);
+	return field;
+}
+
+static SourcePlan *
+begin_reading(LogReader *reader, const List *roles)
+{
+	const LogRequest *request = reader->request;
+	Budget *budget = reader->log->budget;
+	List *columns = list_copy(request->attributes);
+	List *key_fields = NIL;
+	ListCell *role;
+
+	foreach(role, roles)
+		if (((Attribute *) lfirst(role))->path == NIL)
+			columns = lappend(columns, lfirst(role));
+	columns = attributes_whole_columns(columns);
+
+	List *fields = list_copy(columns);
+
+	foreach(role, request->order_by)
+		key_fields = lappend_int(key_fields, place_role(reader, &fields, lfirst(role)));
+	if (request->event_id)
+		reader->label_field = place_role(reader, &fields, request->event_id);
+
+	SourcePlan *plan = source_plan(request->source, fields);
+	EncoderSpec spec =
+		encoder_spec(request->source, columns, request->attributes, request->null_values);
+
+	reader->encoder = encoder_create(&spec, plan->fields, budget, reader->log->progress);
+	arena_init(&reader->label_texts, budget);
+	if (request->order_by != NIL)
+		reader->order =
+			event_order_begin(request->source, request->order_by, plan->fields, key_fields, budget);
+	if (request->event_id)
+		canonical_type_init(&reader->label_type,
+							TupleDescAttr(plan->fields, reader->label_field)->atttypid,
+							budget->context);
+	return plan;
+}
+
 EventLog *
 event_log_read(const LogRequest *request, Budget *budget)
 {
 	const Source *source = request->source;
-	EventLog *log = budget_alloc0(budget, sizeof(EventLog));
+	EventLog *log = budget_alloc(budget, sizeof(EventLog));
 	LogReader reader = {.request = request, .log = log};
 	List *roles = list_copy(request->order_by);
 
+	*log = (EventLog){.source = source, .budget = budget, .progress = progress_create()};
 	if (request->event_id)
 		roles = lappend(roles, request->event_id);
-	log->progress = progress_create();
 	json_probe(source, list_concat_copy(request->attributes, roles), log->progress);
 
-	List *encoded = attributes_whole_columns(request->attributes);
-	SourcePlan *plan = source_plan(source, list_concat_copy(encoded, roles));
-	EncoderSpec spec = encoder_spec(source, request->attributes, request->null_values);
+	SourcePlan *plan = begin_reading(&reader, roles);
 
-	log->source = source;
-	log->budget = budget;
-	reader.encoder = encoder_create(&spec, plan->fields, budget, log->progress);
 	log->set = reader.encoder->set;
-	arena_init(&reader.label_texts, budget);
-	if (request->order_by != NIL)
-		reader.order = event_order_begin(source, request->order_by, plan->fields,
-										 list_length(encoded), budget);
-	if (request->event_id)
-	{
-		reader.label_field = plan->fields->natts - 1;
-		canonical_type_init(&reader.label_type,
-							TupleDescAttr(plan->fields, reader.label_field)->atttypid,
-							budget->context);
-	}
-
 	progress_phase(log->progress, "reading the source", "events");
 	reader_run(plan, read_row, &reader);
 

@@ -23,7 +23,7 @@ typedef struct IntegerKey
 struct EventOrder
 {
 	Budget *budget;
-	int first_field;
+	const List *key_fields;
 	int key_count;
 	uint32 events;
 
@@ -90,9 +90,10 @@ begin_tuplesort(EventOrder *order, const Source *source, const List *keys, Tuple
 		numbers[i] = (AttrNumber) (i + 1);
 	for (int i = 0; i < order->key_count; i++)
 	{
-		Form_pg_attribute field = TupleDescAttr(fields, order->first_field + i);
+		int number = list_nth_int(order->key_fields, i);
+		Form_pg_attribute field = TupleDescAttr(fields, number);
 
-		TupleDescCopyEntry(sorted, numbers[i], fields, (AttrNumber) (order->first_field + i + 1));
+		TupleDescCopyEntry(sorted, numbers[i], fields, (AttrNumber) (number + 1));
 		operators[i] = less_than(source, list_nth(keys, i), field->atttypid);
 		collations[i] = field->attcollation;
 	}
@@ -107,14 +108,14 @@ begin_tuplesort(EventOrder *order, const Source *source, const List *keys, Tuple
 }
 
 EventOrder *
-event_order_begin(const Source *source, const List *keys, TupleDesc fields, int first_field,
+event_order_begin(const Source *source, const List *keys, TupleDesc fields, const List *key_fields,
 				  Budget *budget)
 {
 	EventOrder *order = palloc(sizeof(EventOrder));
-	Form_pg_attribute first = TupleDescAttr(fields, first_field);
+	Form_pg_attribute first = TupleDescAttr(fields, linitial_int(key_fields));
 
 	*order =
-		(EventOrder){.budget = budget, .first_field = first_field, .key_count = list_length(keys)};
+		(EventOrder){.budget = budget, .key_fields = key_fields, .key_count = list_length(keys)};
 	if (order->key_count == 1 && sorts_as_integer(getBaseType(first->atttypid)))
 		order->integer_bytes = first->attlen;
 	else
@@ -133,29 +134,33 @@ integer_of(Datum datum, int16 bytes)
 bool
 event_order_add(EventOrder *order, const TupleTableSlot *row)
 {
-	const Datum *values = row->tts_values + order->first_field;
-	const bool *nulls = row->tts_isnull + order->first_field;
+	int first = linitial_int(order->key_fields);
+	bool is_null = row->tts_isnull[first];
 
 	if (order->integer_bytes > 0)
 	{
 		budget_reserve(order->budget, order->integers, order->integer_capacity, order->events + 1);
-		order->integers[order->events] = (IntegerKey){
-			.key = nulls[0] ? PG_INT64_MAX : integer_of(values[0], order->integer_bytes),
-			.is_null = nulls[0],
-			.event = order->events};
+		order->integers[order->events] =
+			(IntegerKey){.key = is_null ? PG_INT64_MAX
+										: integer_of(row->tts_values[first], order->integer_bytes),
+						 .is_null = is_null,
+						 .event = order->events};
 	}
 	else
 	{
 		TupleTableSlot *slot = ExecClearTuple(order->sorted_row);
 
-		memcpy(slot->tts_values, values, order->key_count * sizeof(Datum));
-		memcpy(slot->tts_isnull, nulls, order->key_count * sizeof(bool));
+		for (int i = 0; i < order->key_count; i++)
+		{
+			slot->tts_values[i] = row->tts_values[list_nth_int(order->key_fields, i)];
+			slot->tts_isnull[i] = row->tts_isnull[list_nth_int(order->key_fields, i)];
+		}
 		slot->tts_values[order->key_count] = Int32GetDatum((int32) order->events);
 		slot->tts_isnull[order->key_count] = false;
 		tuplesort_puttupleslot(order->sort, ExecStoreVirtualTuple(slot));
 	}
 	order->events++;
-	return !nulls[0];
+	return !is_null;
 }
 
 /* Frees the keys. */

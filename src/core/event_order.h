@@ -11,11 +11,11 @@
 
 typedef struct EventOrder EventOrder;
 
-/* The keys are the rows' fields from `first_field` on. */
+/* `key_fields` says, as integers, which of the rows' fields each key is. */
 extern EventOrder *event_order_begin(const Source *source, const List *keys, TupleDesc fields,
-									 int first_field, Budget *budget);
+									 const List *key_fields, Budget *budget);
 
-/* The row must be deformed. Returns false if its first key is null. */
+/* The row must be deformed as far as the keys. Returns false if its first key is null. */
 extern bool event_order_add(EventOrder *order, const TupleTableSlot *row);
 
 /* Returns the events' numbers, from 0, in order. */

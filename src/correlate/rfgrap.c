@@ -198,8 +198,9 @@ rfgrap_run(const RfGrapRequest *request, Budget *budget)
 
 	json_probe(source, request->attributes, progress);
 
-	Run run = {.plan = source_plan(source, attributes_whole_columns(request->attributes)),
-			   .spec = encoder_spec(source, request->attributes, request->null_values),
+	List *columns = attributes_whole_columns(request->attributes);
+	Run run = {.plan = source_plan(source, columns),
+			   .spec = encoder_spec(source, columns, request->attributes, request->null_values),
 			   .goal = request->goal,
 			   .alpha = request->alpha};
 	SharedScan *scan = shared_scan_create(run.plan);

@@ -1,7 +1,5 @@
 #include "postgres.h"
 
-#include "common/hashfn.h"
-
 #include "correlate/sample.h"
 
 /* An instance is huge if a sample could hold only so many like it. */
@@ -25,7 +23,7 @@ timed_sizes(const Grouping *grouping)
 	const EventLog *log = grouping->log;
 	uint32 *sizes = budget_array0(log->budget, uint32, log->events);
 
-	for (uint32 event = 0; event < log->events; event++)
+	for (uint32 event = 0, events = log->events; event < events; event++)
 	{
 		allow_cancel(event);
 		sizes[grouping_root(grouping, event)]++;
@@ -42,10 +40,11 @@ take(Stratum *stratum, uint32 size)
 	return stratum->mark | stratum->sample->instance_count++;
 }
 
+/* Multiples of the golden ratio spread evenly, also when every instance has the same length. */
 static inline uint32
 hash_root(uint32 root)
 {
-	return murmurhash32(root + 1);
+	return (root + 1) * 0x9E3779B9;
 }
 
 /* For a stratum that the threshold left empty. Its roots still hold their sizes. */
