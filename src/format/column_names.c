@@ -67,6 +67,7 @@ column_names_make(const CsvField *header, int count, List **changes)
 
 		CsvField field = trimmed(header[i]);
 		char *name = wanted[i];
+		int length = strlen(name);
 		int number = Max(count_equal(wanted, i + 1, name), 2);
 
 		while (!is_free(names, count, name))
@@ -76,7 +77,7 @@ column_names_make(const CsvField *header, int count, List **changes)
 			if (name != wanted[i])
 				pfree(name);
 			snprintf(suffix, sizeof(suffix), "_%d", number++);
-			name = fitted(wanted[i], strlen(wanted[i]), suffix);
+			name = fitted(wanted[i], length, suffix);
 		}
 		names[i] = name;
 		if (field.length > 0)

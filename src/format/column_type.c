@@ -157,7 +157,7 @@ decide_date(TypedColumn *column, int given_order)
 						column->dates[0] == column->dates[1] ? "cannot be read as a date"
 						: order == DAY_FIRST                 ? "is not a date with the day first"
 															 : "is not a date with the month first",
-						NULL_VALUES_HINT);
+						NULL_VALUES_HINT " Of the names of zones, only UTC and GMT are read.");
 	else if (!given_order && column->year_may_be_first.line > 0)
 		warn_stays_text(column, &column->year_may_be_first, "could have its year first or last",
 						"If the year is last, pass date_order => 'DMY' or 'MDY'.");
@@ -204,21 +204,29 @@ conventions_shown(const TypedColumn *columns, int count)
 	return shown;
 }
 
+/*
+ * For a column whose only marks are like those of 1.234 or 1,234. Another column may only seem to
+ * have decimals, as versions and lists do, so it is not believed against the delimiter.
+ */
+static int
+convention_from_file(const TypedColumn *column, int shown, int usual)
+{
+	bool has_only_points = !(column->number_traits & NUMBER_HAS_COMMA);
+
+	if (has_only_points && (shown ? shown : usual) == DECIMAL_POINT)
+		return DECIMAL_POINT;
+	return shown && (!usual || shown == usual) ? shown : DECIMAL_EITHER;
+}
+
 static void
-decide_number(TypedColumn *column, int shown, bool prefers_point)
+decide_number(TypedColumn *column, int shown, int usual)
 {
 	const Witness *against = column->against_convention;
 	int convention = conventions_that_fit(column);
 
 	if (convention == DECIMAL_EITHER)
-	{
-		bool has_comma = column->number_traits & NUMBER_HAS_COMMA;
-
-		if (column->either_convention.line == 0 || (!shown && prefers_point && !has_comma))
-			convention = DECIMAL_POINT;
-		else if (shown)
-			convention = shown;
-	}
+		convention = column->either_convention.line > 0 ? convention_from_file(column, shown, usual)
+														: DECIMAL_POINT;
 
 	if (convention == 0)
 		warn_stays_text(column, &against[against[1].line > against[0].line],
@@ -255,7 +263,7 @@ column_types_decide(TypedColumn *columns, int count, TypeHints hints)
 		else if (column->date_like * 2 > column->values)
 			decide_date(column, hints.date_order);
 		else if (holds_quantities(column))
-			decide_number(column, shown, hints.prefers_point);
+			decide_number(column, shown, hints.convention);
 		else if (column->not_number.line > 0 && column->numbers * 4 >= column->values * 3 &&
 				 !(column->number_traits & NUMBER_IS_CODE))
 			warn_stays_text(column, &column->not_number, "is not a number", NULL_VALUES_HINT);

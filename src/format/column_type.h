@@ -49,8 +49,8 @@ typedef struct TypedColumn
 
 typedef struct TypeHints
 {
-	int date_order;     /* or 0 */
-	bool prefers_point; /* 1.234 is a fraction, if nothing else in the file tells */
+	int date_order; /* or 0 */
+	int convention; /* the one that usually goes with the file's delimiter, or 0 */
 } TypeHints;
 
 /* A column starts as zeros. The value must not be empty. */

@@ -43,6 +43,7 @@ typedef struct Import
 	Oddity short_rows;
 	Oddity overhanging_rows;
 	Oddity stray_quotes;
+	unsigned long long totals_line; /* of the last row, if it looks like a sum of the others */
 } Import;
 
 static void
@@ -122,6 +123,20 @@ note(Oddity *oddity, unsigned long long line)
 		oddity->first_line = line;
 }
 
+static bool
+looks_like_totals(const CsvField *first)
+{
+	static const char *const labels[] = {"total", "totals", "grand total",
+										 "sum",   "summe",  "gesamt"};
+	int length = first->length - (first->length > 0 && first->text[first->length - 1] == ':');
+
+	for (Size i = 0; i < lengthof(labels); i++)
+		if ((int) strlen(labels[i]) == length &&
+			pg_strncasecmp(first->text, labels[i], length) == 0)
+			return true;
+	return false;
+}
+
 static void
 check_row(Import *import, const CsvRow *row, unsigned long long line)
 {
@@ -140,6 +155,7 @@ check_row(Import *import, const CsvRow *row, unsigned long long line)
 		note(&import->overhanging_rows, line);
 	if (row->quoting == QUOTING_TEXT_AFTER)
 		note(&import->stray_quotes, line + row->breaks_before_fault);
+	import->totals_line = looks_like_totals(&row->fields[0]) ? line : 0;
 	import->column_count = Max(import->column_count, row->used);
 }
 
@@ -191,6 +207,11 @@ warn_of_doubts(const Import *import)
 				errmsg("line %llu is taken for the header, although it has numbers or dates",
 					   import->header_line),
 				errhint("If the file has no header, add one."));
+	if (import->totals_line > 0)
+		ereport(
+			WARNING,
+			errmsg("the last row, on line %llu, looks like a row of totals", import->totals_line),
+			errhint("It is imported like any other. Delete it if it is not an event."));
 	warn_of_oddity(&import->short_rows, "fewer fields than the header",
 				   "The missing fields are null.");
 	warn_of_oddity(&import->overhanging_rows, "more fields than the header",
@@ -290,6 +311,13 @@ report(const Import *import)
 			errdetail("%s", found.data));
 }
 
+/* Spreadsheets turn to the semicolon where the comma is the decimal mark. */
+static int
+usual_convention(char delimiter)
+{
+	return delimiter == ',' ? DECIMAL_POINT : delimiter == ';' ? DECIMAL_COMMA : 0;
+}
+
 uint64
 csv_import(const CsvRequest *request)
 {
@@ -304,10 +332,9 @@ csv_import(const CsvRequest *request)
 	survey_rows(&import);
 	warn_of_doubts(&import);
 
-	/* Where the comma is the decimal mark, it is not used as the delimiter. */
 	column_types_decide(import.columns, import.column_count,
 						(TypeHints){.date_order = request->date_order,
-									.prefers_point = import.layout.delimiter == ','});
+									.convention = usual_convention(import.layout.delimiter)});
 	write_rows(&import);
 	report(&import);
 	MemoryContextSwitchTo(caller);

@@ -151,14 +151,20 @@ find_header(const Sample *sample, bool *in_doubt)
 		if (next_best < 0 && rows[i].filled > 1)
 			next_best = i;
 	}
-	if (rows[first].typed > 0)
-		return Max(next_best, 0);
 
 	bool is_set_apart = rows[first - 1].gap_follows && !rows[first].gap_follows;
 	bool has_data_below = first + 1 < sample->count && rows[first + 1].typed > 0;
 
-	if (widest == 0 || is_set_apart || (widest == 1 && has_data_below))
+	if (rows[first].typed > 0 && !(is_set_apart && widest <= 1))
+		return Max(next_best, 0);
+	if (widest == 0 || (widest == 1 && (is_set_apart || has_data_below)))
 		return first;
+	if (is_set_apart && (widest < sample->width || has_data_below))
+	{
+		/* Details of the export, unless they fill much of the width: then perhaps another table. */
+		*in_doubt = widest * 2 > sample->width;
+		return first;
+	}
 	if (widest == 1 && sample->width == 2 && rows[0].count == 2)
 		return 0;
 	*in_doubt = widest == 1 || (has_data_below && widest * 2 <= sample->width);
@@ -183,26 +189,38 @@ layout_of(const Sample *sample, char delimiter, Size start)
 	return layout;
 }
 
+static double
+row_fit(const Outline *row, const Outline *header)
+{
+	if (row->is_malformed)
+		return 0.1;
+	if (row < header || row->count == 1)
+		return 0;
+	return row->count >= header->used && row->used <= header->count ? 1 : 0.5;
+}
+
 /* The share of rows that fit the header, from 0 if the header is not split at all to 1. */
 static double
 score(const Sample *sample, const CsvLayout *layout)
 {
 	const Outline *header = &sample->rows[layout->title_rows];
 	double fitting = 0;
+	double total = 0;
 
 	if (sample->count == 0 || header->count == 1)
 		return 0;
-	for (const Outline *row = header; row < sample->rows + sample->count; row++)
+	for (const Outline *row = sample->rows; row < sample->rows + sample->count; row++)
 	{
-		if (row->is_malformed)
-			fitting += 0.1;
-		else if (row->count >= header->used && row->used <= header->count && row->count > 1)
-			fitting += 1;
-		else if (row->count > 1)
-			fitting += 0.5;
+		/* Comments may outnumber the rows, but every row of a table may also begin with "#". */
+		double weight = row->is_comment ? 0.01 : 1;
+
+		fitting += weight * row_fit(row, header);
+		total += weight;
 	}
-	fitting /= sample->count;
-	if (layout->titles_in_doubt)
+	fitting /= total;
+
+	/* A "title" that is not split may be the header under another delimiter, or of one column. */
+	if (layout->titles_in_doubt && sample->rows[0].count == 1)
 		return fitting >= 0.5 ? fitting / 2 : 0;
 	return fitting;
 }

@@ -298,7 +298,7 @@ report_invalid(const TextStream *stream, bool is_utf16)
 			errmsg("line %llu is not valid %s, from the byte 0x%02x on", current_line(stream),
 				   stream->is_guess ? "UTF-8 or Windows-1252" : encoding_name(stream->encoding),
 				   raw->next[0]),
-			errhint(ENCODING_HINT));
+			is_utf16 ? errhint("The file may be damaged or cut short.") : errhint(ENCODING_HINT));
 }
 
 /* Stops before a fault, so that the consumer is on its line when the next call reports it. */

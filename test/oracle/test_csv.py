@@ -1,0 +1,350 @@
+"""import_csv on tables that Python's csv module writes, and on forms whose meaning is known."""
+
+import csv
+import gzip
+import io
+import json
+import os
+import random
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta, timezone
+from decimal import Decimal
+
+from .client import Database, DatabaseTest, SqlError, literal
+
+TIME = "timestamp with time zone"
+ENCODINGS = [  # Python's name, the argument, and letters that it has
+    ("utf-8", None, "éß€Ж漢😀"),
+    ("utf-8-sig", None, "éß€Ж漢😀"),
+    ("utf-16", None, "éß€Ж漢😀"),
+    ("utf-16-be", "UTF-16BE", "éß€Ж漢😀"),
+    ("cp1252", None, "éñ"),
+    ("cp1251", "cp1251", "Жя€"),
+    ("shift_jis", "SJIS", "漢表ポ"),  # the last two end in the bytes of "\" and "|"
+]
+DATE_FORMATS = [
+    ("%Y-%m-%d %H:%M:%S", None),
+    ("%Y/%m/%dT%H:%M:%SZ", None),
+    ("%d.%m.%Y %H:%M:%S", "DMY"),
+    ("%d/%m/%y %H:%M:%S", "DMY"),
+    ("%m/%d/%Y %I:%M:%S %p", "MDY"),
+    ("%d-%b-%Y %H:%M:%S", None),
+    ("%A, %B %d, %Y %I:%M:%S %p", None),
+]
+
+
+def utc(*parts: int) -> str:
+    return datetime(*parts, tzinfo=timezone.utc).isoformat()
+
+
+def import_call(data: bytes, **options: object) -> str:
+    named = "".join(f", {name} => {literal(value)}" for name, value in options.items())
+    return f"SELECT eventmine.import_csv('t', '\\x{data.hex()}'{named});"
+
+
+class Imported:
+    """The session's own settings for dates are ones that must make no difference."""
+
+    def __init__(self, db: Database, data: bytes | str, **options: object) -> None:
+        output, messages = db.psql(
+            "BEGIN; SET datestyle = 'SQL, YMD'; SET timezone = 'Asia/Tokyo';"
+            + import_call(data.encode() if isinstance(data, str) else data, **options)
+            + "SET timezone = 'UTC';"
+            "SELECT json_object_agg(attname, atttypid::regtype ORDER BY attnum)"
+            " FROM pg_attribute WHERE attrelid = 't'::regclass AND attnum > 0;"
+            "SELECT to_json(t.*) FROM t ORDER BY ctid; ROLLBACK",
+            "-At",
+        )
+        count, columns, *rows = (
+            json.loads(line, parse_float=Decimal) for line in output.split("\n")[:-1]
+        )
+        assert count == len(rows)
+        self.names, self.types = list(columns), list(columns.values())
+        self.rows = [list(row.values()) for row in rows]
+        self.warnings = [line for line in messages.split("\n") if "WARNING:" in line]
+
+
+class RandomFile:
+    def __init__(self, seed: int) -> None:
+        self.rng = rng = random.Random(seed)
+        self.codec, encoding, self.letters = rng.choice(ENCODINGS)
+        self.date_format, date_order = rng.choice(DATE_FORMATS)
+        self.options = {"encoding": encoding, "date_order": date_order, "null_values": ["NA"]}
+        self.mark = rng.choice(".,")
+        kinds: dict[str, Callable[[], tuple[str, object]]] = {
+            "text": self.text,
+            "bigint": self.bigint,
+            "numeric": self.numeric,
+            "boolean": self.boolean,
+            TIME: self.time,
+        }
+        self.types = rng.choices(list(kinds), k=rng.randint(2, 8))
+        self.names = [f"name {n}{rng.choice(self.letters)}" for n in range(len(self.types))]
+        self.cells = [
+            [
+                kinds[kind]() if row == 0 or place == 0 or rng.random() < 0.8 else self.null()
+                for place, kind in enumerate(self.types)
+            ]
+            for row in range(rng.choice([1, 2, 5, 40, 4000]))
+        ]
+
+    def null(self) -> tuple[str, None]:
+        return self.rng.choice(["", "NA"]), None
+
+    def text(self) -> tuple[str, str]:
+        pieces = [*"ab1 ,;|\t\"'\\", "\n", "\r\n", *self.letters]
+        text = "x" + "".join(self.rng.choices(pieces, k=self.rng.choice([0, 3, 12, 90]))) + "y"
+        return text, text
+
+    def bigint(self) -> tuple[str, int]:
+        number = self.rng.randrange(-(2**63), 2**63) >> self.rng.randrange(64)
+        return str(number), number
+
+    def numeric(self) -> tuple[str, Decimal]:
+        number = Decimal(self.rng.randrange(-(10**9), 10**9)).scaleb(-self.rng.choice([2, 4]))
+        text = format(number, self.rng.choice(["f", ",f"]))
+        return text.translate(str.maketrans(".,", ",.")) if self.mark == "," else text, number
+
+    def boolean(self) -> tuple[str, bool]:
+        text = self.rng.choice(["true", "TRUE", "False", "false"])
+        return text, text.lower() == "true"
+
+    def time(self) -> tuple[str, str]:
+        start = datetime(1970, 1, 1, tzinfo=timezone.utc)
+        moment = start + timedelta(seconds=self.rng.randrange(3 * 10**9))
+        return moment.strftime(self.date_format), moment.isoformat()
+
+    def data(self) -> bytes:
+        rng, out = self.rng, io.StringIO()
+        delimiter = rng.choice(",;\t|")
+        quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+        line_end = rng.choice(["\n", "\r\n", "\r"])
+        out.write(rng.choice(["", "", f"sep={delimiter}{line_end}", f"A title{line_end * 2}"]))
+        for row in [self.names, *([text for text, _ in row] for row in self.cells)]:
+            line = io.StringIO()
+            csv.writer(line, delimiter=delimiter, quoting=quoting).writerow(row)
+            out.write(line.getvalue().removesuffix("\r\n") + line_end)
+        data = out.getvalue().removesuffix(rng.choice(["", line_end])).encode(self.codec)
+        if rng.random() < 0.3:
+            cut = rng.randrange(len(data))
+            return gzip.compress(data[:cut]) + gzip.compress(b"") + gzip.compress(data[cut:])
+        return data
+
+
+class Files(DatabaseTest):
+    def test_random_tables_come_back_value_for_value(self):
+        for seed in range(150):
+            with self.subTest(seed=seed):
+                file = RandomFile(seed)
+                got = Imported(self.db, file.data(), **file.options)
+                self.assertEqual((got.names, got.types), (file.names, file.types))
+                self.assert_rows(got.rows, [[value for _, value in row] for row in file.cells])
+                self.assertEqual(len(got.warnings), int(file.codec == "cp1252"), got.warnings)
+
+    def test_damaged_files_are_imported_or_refused_with_a_reason(self):
+        rng = random.Random(0)
+        files = [data for seed in range(60) if len(data := RandomFile(seed).data()) < 3000]
+        calls = []
+        for _ in range(3000):
+            data = bytearray(rng.choice(files))
+            for _ in range(rng.randint(1, 6)):
+                at = rng.randrange(len(data) + 1)
+                new = rng.choices(b'",;\t\r\n .-/:+0123eETZ\0\xc2\xa0\xff', k=rng.randrange(3))
+                data[at : at + rng.choice([0, 1, 2, 40])] = new
+            calls.append(f"BEGIN; {import_call(data, date_order='DMY')} ROLLBACK;")
+        settings = ["--set=ON_ERROR_STOP=0", "--set=VERBOSITY=sqlstate"]
+        counts, messages = self.db.psql("\n".join(calls), "-At", *settings)
+        codes = re.findall(r"ERROR:  (\w+)", messages)
+        self.assertLessEqual(set(codes), {"22P04", "22021", "22008", "XX001"})
+        self.assertEqual(len(counts.split()) + len(codes), len(calls))
+
+    def test_layouts(self):
+        for text in (
+            'id, who, cost\n1, "Li, Zoë", 1.5\n2 , Ann , 20\n',
+            'id,who,cost,\n1,"Li, Zoë",1.5,\n2,Ann,20,\n,,,\n',
+            'id,who,cost\n1,"Li, Zoë",1.5,\n2,Ann,20,\n',
+            '\n \nid,who,cost\r\n1,"Li, Zoë",1.5\n   \r2,Ann,20\r\n\x1a',
+            'id,who,cost\r\r\n1,"Li, Zoë",1.5\r\r\n2,Ann,20\r\r\n',
+            "\ufeff\ufeffid;who;cost\n1;Li, Zoë;1,5\n2;Ann;20",
+            '"sep=|"\nid|who|cost\n1|Li, Zoë|1.5\n2|Ann|20',
+            "Costs, by person, in 2024\nid\twho\tcost\n1\tLi, Zoë\t1.5\n2\tAnn\t20",
+            "# from; to\n" * 9 + 'id,who,cost\n1,"Li, Zoë",1.5\n2,Ann,20',
+            '"Open title\n\nid;who;cost\n1;Li, Zoë;1,5\n2;Ann;20',
+            "Costs,,\n\nid,who,cost" + "," * 2000 + '\n1,"Li, Zoë",1.5\n2,Ann,20',
+        ):
+            with self.subTest(text=text[:80]):
+                got = Imported(self.db, text)
+                self.assertEqual((got.names, got.warnings), (["id", "who", "cost"], []))
+                self.assertEqual(got.rows, [[1, "Li, Zoë", Decimal("1.5")], [2, "Ann", 20]])
+
+    def test_a_sparse_or_odd_header_is_not_a_title(self):
+        for text, names, rows in (
+            (",a\nx,y", ["column_1", "a"], 1),
+            ("a,\nx,y", ["a", "column_2"], 1),
+            ("a,,\n1,2,3", ["a", "column_2", "column_3"], 1),
+            ("#id,b\n#1,x\n#2,y", ["#id", "b"], 2),
+            ("a,b,c\n\nx,y\nz,w", ["a", "b", "c"], 2),
+            ("a;b\nx,y;z\nu,v;w\np,q", ["a", "b"], 3),
+            ("Sales\n\nland,1,2\nx,1,2", ["land", "1", "2"], 1),
+            ("Sales\nland,2023,2024\nx,1,2", ["land", "2023", "2024"], 1),
+        ):
+            with self.subTest(text=text):
+                got = Imported(self.db, text)
+                self.assertEqual((got.names, len(got.rows)), (names, rows))
+
+    def test_names_are_distinct_and_fit(self):
+        got = Imported(self.db, ",".join(["é" * 40] * 1600))
+        self.assertEqual(got.names[:2], ["é" * 31, "é" * 30 + "_2"])
+        self.assertEqual(len(set(got.names)), 1600)
+
+    def test_rows_longer_than_the_buffer(self):
+        long = 'line, "one"\r\n' * 200_000
+        text = 'a,b\n1,"' + long.replace('"', '""') + '"\n2,x\n'
+        self.assert_rows(Imported(self.db, text).rows, [[1, long], [2, "x"]])
+        with self.assertRaisesRegex(SqlError, "line 200004 has 3 fields"):
+            Imported(self.db, text + "3,4,5")
+
+    def test_the_last_row_counts(self):
+        start = "n,ts,s\n" + "1,01/02/2024,a\n" * 50_000
+        got = Imported(self.db, (start + "0.5,01/13/2024,é").encode("cp1252"))
+        self.assertEqual(got.types, ["numeric", TIME, "text"])
+        self.assertEqual((got.rows[0][1], got.rows[-1][2]), (utc(2024, 1, 2), "é"))
+
+    def test_utf16_without_a_mark(self):
+        for codec in "utf-16-le", "utf-16-be":
+            self.assertEqual(Imported(self.db, "a,b\n1,é".encode(codec)).rows, [[1, "é"]])
+
+    def test_gzip_faults(self):
+        whole = gzip.compress("".join(f"r{n},x\n" for n in range(1000)).encode())
+        self.assertEqual(len(Imported(self.db, whole + bytes(9)).rows), 999)
+        for data, message in (
+            *((whole[:n], "cut short") for n in (2, 9, 500, len(whole) - 9)),
+            (whole[:-1], "cut short at line 1001"),
+            (whole[:-8] + bytes(8), "damaged .* incorrect data check"),
+            (whole + b"more", "other bytes follow"),
+            (gzip.compress(whole), "gzip inside gzip"),
+        ):
+            with self.subTest(message=message), self.assertRaisesRegex(SqlError, message):
+                Imported(self.db, data)
+
+    def test_gzip_without_end(self):
+        for unit in b"a", b"aaaaaaa\n":
+            member = gzip.compress(unit * (2**24 // len(unit)))
+            with self.assertRaisesRegex(SqlError, "more than 500 times|longer than 128 MB"):
+                Imported(self.db, member * 100)
+
+    def test_databases_in_other_encodings(self):
+        db = Database(f"eventmine_csv_{os.getpid()}")
+        self.addCleanup(db.drop)
+        for encoding in "SQL_ASCII", "LATIN1":
+            db.drop()
+            self.db.run(
+                f"CREATE DATABASE {db.name} TEMPLATE template0 ENCODING {encoding} LOCALE 'C'"
+            )
+            db.run("CREATE EXTENSION eventmine")
+            for codec in "utf-8", "utf-16", "cp1252":
+                got = Imported(db, ("größe\n" + "Jörg\n" * 9000).encode(codec))
+                self.assertEqual((got.names, got.rows), (["größe"], [["Jörg"]] * 9000))
+        with self.assertRaisesRegex(SqlError, r"line 3 has the character U\+20AC"):
+            Imported(db, "a\né\n€")
+
+
+class Values(DatabaseTest):
+    def column(self, values: list[str], **options: object) -> tuple[str, list]:
+        got = Imported(self.db, "v\n" + "\n".join(values), delimiter="\t", **options)
+        return got.types[0], [value for (value,) in got.rows]
+
+    def test_what_is_not_a_quantity_or_a_date_keeps_its_text(self):
+        for values in (
+            ["007", "7"],
+            ["+4930123456", "4930123456"],
+            ["12345678901234567890", "1"],
+            ["9223372036854775808"],
+            ["1E5", "100000"],
+            ["1.1", "1.10"],
+            ["123 456 789"],
+            ["192.168.100.200"],
+            ["1,2,3"],
+            ["1.234", "5"],
+            ["NaN", "inf", "0x1F", "1_000", "-", ".", "1e", "1e+9999"],
+            ["now", "today", "epoch", "infinity"],
+            ["1.2.10", "2024.1.2", "1234-5-6"],
+            ["2024-03-02-0017"],
+            ["Mar 2 10:00:00"],
+            ["10:00:00"],
+            ["2024-03-02 25:00"],
+            ["2024-03-02 13:00 PM"],
+            ["2024-03-02 10:00+99"],
+            ["2023-02-29"],
+            ["yes", "no"],
+        ):
+            with self.subTest(values=values):
+                self.assertEqual(self.column(values), ("text", values))
+
+    def test_numbers(self):
+        for values, kind, wanted in (
+            ([str(-(2**63)), str(2**63 - 1)], "bigint", f"{-(2**63)} {2**63 - 1}"),
+            (["+5", "-5", "0"], "bigint", "5 -5 0"),
+            (["1,234", "1,234,567"], "bigint", "1234 1234567"),
+            (["1.234", "0.125", ".5"], "numeric", "1.234 0.125 0.5"),
+            (["1.234", "2,5"], "numeric", "1234 2.5"),
+            (["1 234,5", "1\xa0234,50", "1\u202f000"], "numeric", "1234.5 1234.50 1000"),
+            (["1'234.5"], "numeric", "1234.5"),
+            (["1.5E+3", "1e-05", "2E2"], "numeric", "1500 0.00001 200"),
+            (["1.10", "1.2"], "numeric", "1.10 1.2"),
+        ):
+            with self.subTest(values=values):
+                got_kind, got = self.column(values)
+                self.assertEqual((got_kind, " ".join(map(str, got))), (kind, wanted))
+
+    def test_the_file_tells_what_a_column_cannot(self):
+        for text, wanted in (
+            ("a,b\n1.234,x", Decimal("1.234")),
+            ("a;b\n1.234;0,5", 1234),
+            ("a;b\n1,234;0,5", Decimal("1.234")),
+            ("a;b\n1.234;0.5", Decimal("1.234")),
+            ('a,b\n"1,234",0.5', 1234),
+            ('a,b\n"1,234",x', "1,234"),
+            ('a,b\n1.234,"1,2"', "1.234"),
+            ("a;b\n1,234;1.2", "1,234"),
+        ):
+            with self.subTest(text=text):
+                got = Imported(self.db, text)
+                self.assertEqual(got.rows[0][0], wanted)
+                self.assertEqual(len(got.warnings), int(isinstance(wanted, str)))
+
+    def test_spellings_of_one_instant(self):
+        values = [
+            "2024-03-13 14:05",
+            "2024-03-13T19:35:00+05:30",
+            "2024-03-13T10:05:00.000-0400",
+            "2024-03-13 15:05:00 +0100 CET",
+            "2024-03-13 14:05:00,000 UTC",
+            "20240313T140500Z",
+            "2024/3/13 2:05 pm",
+            "13. 3. 2024 14:05",
+            "13/Mar/2024:14:05:00 +0000",
+            "13-MAR-24 02.05.00.000000 PM",
+            "March 13th, 2024 at 2:05\u202fPM",
+            "Wed, 13 Mar 2024 14:05:00 GMT",
+            "Wed Mar 13 2024 15:05:00 GMT+0100 (Central European Standard Time)",
+        ]
+        self.assertEqual(self.column(values), (TIME, [utc(2024, 3, 13, 14, 5)] * len(values)))
+
+    def test_edges_of_dates(self):
+        for value, options, wanted in (
+            ("1/13/69 12:00 AM", {}, utc(2069, 1, 13)),
+            ("1/13/70 12:00 PM", {}, utc(1970, 1, 13, 12)),
+            ("04/04/2024", {}, utc(2024, 4, 4)),
+            ("03-04-24", {"date_order": "mdy"}, utc(2024, 3, 4)),
+            ("2024-03-04", {"date_order": "DMY"}, utc(2024, 3, 4)),
+            ("2024-02-29 24:00", {}, utc(2024, 3, 1)),
+            ("2024-01-01 00:00:00.1234567", {}, utc(2024, 1, 1, 0, 0, 0, 123457)),
+            ("2024-01-01 12:00", {"time_zone": "Europe/Berlin"}, utc(2024, 1, 1, 11)),
+            ("2024-07-01 12:00", {"time_zone": "Europe/Berlin"}, utc(2024, 7, 1, 10)),
+            ("2024-07-01 12:00Z", {"time_zone": "Europe/Berlin"}, utc(2024, 7, 1, 12)),
+            ("2024-07-01 12:00", {"time_zone": "+05:30"}, utc(2024, 7, 1, 6, 30)),
+        ):
+            with self.subTest(value=value, options=options):
+                self.assertEqual(self.column([value], **options), (TIME, [wanted]))
