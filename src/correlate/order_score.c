@@ -9,6 +9,9 @@
 
 #define POSITION_BINS 8
 
+/* Enough that the rounding of MAX_EVENTS steps stays below half a step. */
+#define POSITION_FRACTION_BITS 60
+
 /* An activity has few successors, but a position has many activities. */
 #define SUCCESSION_PRIOR 2.0
 #define POSITION_PRIOR(activities) ((activities) / 2.0 + 1)
@@ -133,16 +136,18 @@ measure(Scorer *scorer, const Sequences *sequences)
 		if (size < 2)
 			continue;
 
-		/* In fixed point, the bin of the middle of each event's share of the instance. */
-		uint64 step = ((uint64) POSITION_BINS << 32) / size;
-		uint64 position = step / 2;
+		/* The bin of the middle of each event's share. Rounding up puts an edge in the later bin.
+		 */
+		uint64 step = ((uint64) POSITION_BINS << POSITION_FRACTION_BITS) / size + 1;
+		uint64 position = step / 2 + 1;
 
 		for (uint32 i = 0; i < size; i++, position += step)
 		{
 			allow_cancel(starts[instance] + i);
 			counts_add(&scorer->successions, previous, activities[i]);
 			if (counts_repeats || activities[i] != previous)
-				counts_add(&scorer->positions, (uint32) (position >> 32), activities[i]);
+				counts_add(&scorer->positions, (uint32) (position >> POSITION_FRACTION_BITS),
+						   activities[i]);
 			previous = activities[i];
 		}
 		counts_add(&scorer->successions, previous, boundary);

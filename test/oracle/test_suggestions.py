@@ -1,0 +1,173 @@
+"""suggest_cases, on logs whose cases are known, and its score against the definition."""
+
+import json
+from collections import Counter
+from dataclasses import replace
+from datetime import timedelta
+from itertools import pairwise
+from math import lgamma, log, sqrt
+from random import Random
+from statistics import mean
+
+from . import definitions, logs, processes
+from .client import DatabaseTest, call_text
+from .processes import DISGUISES, common_columns, one_column, simulate
+
+TYPES = {"when": "timestamp"}
+TOLD = {"activity": "what", "ts": "when"}
+NO_EVIDENCE = 0.25
+
+
+def code_bits(pairs: list[tuple], prior: float) -> float:
+    """Each symbol given its context, by a Dirichlet-multinomial around the symbols' shares."""
+    shares = {s: n / len(pairs) for s, n in Counter(s for _, s in pairs).items()}
+    nats = sum(lgamma(n + prior) - lgamma(prior) for n in Counter(c for c, _ in pairs).values())
+    for (_, symbol), n in Counter(pairs).items():
+        nats -= lgamma(n + prior * shares[symbol]) - lgamma(prior * shares[symbol])
+    return nats / log(2)
+
+
+def bits_and_cells(traces: list[list[str]], activities: int) -> tuple[float, int]:
+    successions = [pair for trace in traces for pair in pairwise([None, *trace, None])]
+    positions = [(int((i + 0.5) * 8 / len(t)), a) for t in traces for i, a in enumerate(t)]
+    bits = code_bits(successions, 2) + code_bits(positions, activities / 2 + 1)
+    return bits, len(set(successions)) + len(set(positions))
+
+
+def score(activity: list[str], instances: list[list[int]]) -> float:
+    """For a log in which instances drawn at random show no order."""
+    random = Random(0)
+    traces = [[activity[event] for event in events] for events in instances if len(events) > 1]
+    kinds = len(set(activity))
+    shuffled = [bits_and_cells([random.sample(t, len(t)) for t in traces], kinds) for _ in range(8)]
+    saved = mean(bits for bits, _ in shuffled) - bits_and_cells(traces, kinds)[0]
+    return max(saved - 5 * sqrt(mean(cells for _, cells in shuffled)), 0) / len(activity)
+
+
+class Suggestions(DatabaseTest):
+    def suggest(self, source: str = "log", **named) -> list[dict]:
+        columns = "rank", "rule", "score", "instances", "coverage", "same_as", "activity", "ts"
+        rows = self.db.call("suggest_cases", source, **named)
+        return [dict(zip(columns, row, strict=True)) for row in rows]
+
+    def load_shuffled(self, table: definitions.Log, types: dict = TYPES) -> None:
+        events = len(table["what"])
+        self.db.load("log", logs.rows_of(table, Random(0).sample(range(events), events)), types)
+
+    def test_the_first_rule_is_the_case_id_however_it_is_hidden(self):
+        for seed in range(4):
+            events = simulate(seed, 300)
+            for rule, disguise in DISGUISES.items():
+                self.load_shuffled(disguise(events) | common_columns(events))
+                with self.subTest(seed=seed, rule=rule):
+                    told = self.suggest(**TOLD)
+                    self.assertEqual((told[0]["rule"], told[0]["instances"]), (rule, 300))
+                    self.assertEqual(self.suggest(), told)
+
+    def test_a_chain_of_replies_inside_a_payload(self):
+        events = simulate(5, 300)
+        table = processes.replies(events) | common_columns(events)
+        rows = [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+        Random(0).shuffle(rows)
+        for kind in "json", "jsonb":
+            self.db.load("log", {"p": [json.dumps({"h": row}) for row in rows]}, {"p": kind})
+            best = self.suggest()[0]
+            self.assertEqual(
+                (best["rule"], best["activity"], best["ts"]),
+                ("p.h.message = p.h.reply_to", "p.h.what", "p.h.when"),
+            )
+
+    def test_scores_follow_the_definition(self):
+        for seed in range(3):
+            events = simulate(seed, 500)
+            table = processes.handed_over(events) | one_column(events) | common_columns(events)
+            self.db.load("log", table, TYPES)
+            keys = [row for row in self.suggest(**TOLD, max_rules=99) if row["rule"] in table]
+            self.assertLessEqual({"ticket", "customer", "parcel"}, {row["rule"] for row in keys})
+            for row in keys:
+                with self.subTest(seed=seed, rule=row["rule"]):
+                    instances = definitions.instances(table, [[(row["rule"], row["rule"])]])
+                    wanted = score(table["what"], instances)
+                    # The two shuffle differently.
+                    self.assertAlmostEqual(row["score"], wanted, delta=0.03)
+
+    def test_rules_with_the_same_instances_are_one_row(self):
+        events = simulate(1, 200)
+        table = one_column(events) | processes.handed_over(events) | common_columns(events)
+        first = {e.case: e.time.isoformat(" ") for e in reversed(events)}
+        self.db.load("log", {"opened": [first[e.case] for e in events]} | table, TYPES)
+        best, *others = self.suggest(**TOLD)
+        self.assertEqual(best["rule"], "ticket")
+        self.assertIn("opened", best["same_as"])
+        for rule in best["same_as"]:
+            self.assertEqual(self.db.call("rule_accuracy", "log", rule, "ticket"), [(1, 1, 1)])
+        for row in others:
+            self.assertLess(self.db.call("rule_accuracy", "log", row["rule"], "ticket")[0][0], 1)
+
+    def test_a_lifecycle_does_not_split_the_cases(self):
+        starts = simulate(2, 300)
+        ends = [replace(e, time=e.time + timedelta(microseconds=1)) for e in starts]
+        events = [event for pair in zip(starts, ends, strict=True) for event in pair]
+        lifecycle = {"lifecycle": ["start", "complete"] * len(starts)}
+        self.load_shuffled(one_column(events) | lifecycle | common_columns(events))
+        self.assertEqual(self.suggest(**TOLD)[0]["rule"], "ticket")
+
+    def test_cases_that_run_in_step(self):
+        source = """
+            SELECT 'step ' || step AS what, step * 1000 + n AS at,
+                   'r' || n % 6 AS region, n / 6 AS no
+            FROM generate_series(1, 5) AS step, generate_series(0, 599) AS n"""
+        self.assertEqual(self.suggest(source, activity="what", ts="at")[0]["rule"], "region AND no")
+
+    def test_a_log_with_no_process_gets_no_confident_answer(self):
+        for seed in range(6):
+            events = simulate(seed, (20, 100, 1000)[seed % 3])
+            random = Random(seed)
+            activities = {
+                "at random": [random.choice("abcdefg") for _ in events],
+                "drifting": [str(at * 9 // len(events)) + "th" for at in range(len(events))],
+                "told by a column": [f"a{e.customer % 7}" for e in events],
+            }
+            for how, what in activities.items():
+                ids = {
+                    f"id{size}": [f"v{random.randrange(len(events) // size)}" for _ in events]
+                    for size in (2, 5, 30)
+                }
+                if how != "drifting":
+                    ids |= one_column(events) | {"customer": common_columns(events)["customer"]}
+                when = [e.time.isoformat(" ") for e in events]
+                self.db.load("log", ids | {"what": what, "when": when}, TYPES)
+                with self.subTest(seed=seed, how=how):
+                    scores = [row["score"] for row in self.suggest(**TOLD)]
+                    self.assertLess(max(scores, default=0), NO_EVIDENCE)
+                    said = self.db.messages(call_text("suggest_cases", "log", **TOLD))
+                    self.assertIn("no rule reveals a clear order", said)
+
+    def test_a_sampled_log_has_exact_counts_and_the_same_answer_every_time(self):
+        events = simulate(3, 11000)
+        self.assertGreater(len(events), 65536)
+        table = processes.handed_over(events) | common_columns(events)
+        self.db.load("log", table, TYPES)
+        found = self.call_with_any_workers("suggest_cases", "log", **TOLD)
+        self.assertEqual(found[0][1], "quote OR order_no OR parcel")
+        for _, rule, _, instances, coverage, *_ in found:
+            count, correlated = self.db.call("rule_stats", "log", rule)[0][:2]
+            self.assertEqual((instances, coverage), (count, correlated / len(events)))
+        cases = definitions.instances(table, [[(c, c)] for c in ("quote", "order_no", "parcel")])
+        self.assertAlmostEqual(found[0][2], score(table["what"], cases), delta=0.05)
+
+    def test_a_number_or_source_order_serves_as_the_time(self):
+        events = simulate(4, 200)
+        table = one_column(events) | common_columns(events)
+        del table["when"]
+        self.db.load("log", table)
+        best = self.suggest()[0]
+        self.assertEqual((best["rule"], best["activity"], best["ts"]), ("ticket", "what", None))
+
+        numbers = {
+            "cost": [str(len(e.activity) * 100 + ord(e.activity[3])) for e in events],
+            "epoch": [str(e.time.timestamp()) for e in events],
+        }
+        self.load_shuffled(table | numbers, dict.fromkeys(numbers, "numeric"))
+        best = self.suggest()[0]
+        self.assertEqual((best["rule"], best["activity"], best["ts"]), ("ticket", "what", "epoch"))
