@@ -51,6 +51,7 @@ endif
 
 .PHONY: $(STANDALONE_GOALS)
 
+# For both, LOG names a CSV file to use, and OPTIONS holds more arguments for import_csv.
 demo:
 	@$(ROOT)test/with-server $(ROOT)demo/run
 

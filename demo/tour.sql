@@ -21,8 +21,3 @@ ORDER BY pi_ratio;
 SELECT *
 FROM eventmine.process_instances('SELECT * FROM events WHERE order_id IS NOT NULL', 'order_id')
 LIMIT 5;
-
--- A reference rule follows the chain of replies, and so finds each case from start to end.
-SELECT instance, size, array_to_string(events, ' ') AS activities
-FROM eventmine.process_instances('events', 'message_id = reply_to', event_id => 'activity')
-LIMIT 5;
