@@ -6,11 +6,14 @@ Prints Markdown. It fails if a peer's answer differs from ours, but not if a tar
 import os
 import sys
 
-from . import correlation, machine, workloads
+from . import correlation, machine, suggestions, workloads
 from .db import BenchError, psql
 from .report import Part, print_tables
 
-AREAS: dict[str, list[Part]] = {"correlation": correlation.PARTS}
+AREAS: dict[str, list[Part]] = {
+    "correlation": correlation.PARTS,
+    "suggestions": suggestions.PARTS,
+}
 
 
 def check_names(names: list[str]) -> None:

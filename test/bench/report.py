@@ -30,16 +30,18 @@ def ratio_row(measure: str, figures: object, ratio: float) -> Row:
     return RATIOS.row(measure, str(figures), f"{ratio:.2f}×", "", "", "")
 
 
-def target_row(measure: str, figures: object, ratio: float, must: float, aim: float) -> Row:
-    """The aim is the harder target, so it tells whether more or less is better."""
-    sign, bound = (1, "≥") if aim > must else (-1, "≤")
-    if sign * ratio >= sign * aim:
+def target_row(
+    measure: str, figures: object, ratio: float, must: float, aim: float | None = None
+) -> Row:
+    """The aim is the harder target, so it tells whether more is better. With none, less is."""
+    sign, bound = (1, "≥") if aim and aim > must else (-1, "≤")
+    if aim and sign * ratio >= sign * aim:
         reached = "aim"
     elif sign * ratio >= sign * must:
         reached = "must"
     else:
         reached = "**neither**"
-    targets = f"{bound} {must:g}×", f"{bound} {aim:g}×"
+    targets = f"{bound} {must:g}×", f"{bound} {aim:g}×" if aim else ""
     return RATIOS.row(measure, str(figures), f"{ratio:.2f}×", *targets, reached)
 
 

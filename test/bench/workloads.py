@@ -15,13 +15,17 @@ PAPER_ATTRIBUTES = 38
 
 # A column of identifiers in the paper's workload, for the aggregates.
 IDENTIFIER = "out_1" if SCM_LOG else "order_id_1"
+ACTIVITY = "operation_1" if SCM_LOG else "activity_1"
+CASE_RULES = (
+    ("oid_1 OR invid_1", "oid_1") if SCM_LOG else ("order_id_1 OR quote_id_1", "order_id_1")
+)
 
 
 @dataclass(frozen=True)
 class Log:
     table: str
     events: int
-    attributes: list[str]
+    attributes: tuple[str, ...]
     size: int  # in bytes
 
     def __str__(self) -> str:
@@ -67,7 +71,7 @@ def _make(script: str, table: str, **variables: object) -> Log:
         f" pg_table_size('{table}')"
         f" FROM pg_attribute WHERE attrelid = '{table}'::regclass AND attnum > 0"
     )
-    return Log(table, events, attributes, size)
+    return Log(table, events, tuple(attributes), size)
 
 
 @cache
@@ -88,3 +92,17 @@ def references() -> Log:
 @cache
 def skewed() -> Log:
     return _make("skewed_log.sql", "skewed_log", source=paper().table)
+
+
+@cache
+def timed(log: Log) -> Log:
+    """With one more column, position, that orders the events."""
+    columns = "row_number() OVER () AS position, *"
+    return _make("derived_log.sql", f"{log.table}_timed", source=log.table, columns=columns)
+
+
+@cache
+def as_json(log: Log, with_nulls: bool) -> Log:
+    payload = "to_jsonb(source)" if with_nulls else "jsonb_strip_nulls(to_jsonb(source))"
+    table = f"{log.table}_json_{with_nulls:d}"
+    return _make("derived_log.sql", table, source=log.table, columns=f"{payload} AS payload")

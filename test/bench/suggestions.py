@@ -1,0 +1,61 @@
+"""suggest_cases, rule_accuracy, and correlation_rules over JSON."""
+
+from collections.abc import Callable, Iterator
+
+from . import workloads
+from .correlation import candidates, ours
+from .db import BenchError, value
+from .report import Part, Row, ratio_row, target_row
+from .timing import compare, sql_timer
+from .workloads import PAPER_ATTRIBUTES, Log
+
+
+def suggestions_query(log: Log, told: bool = True) -> str:
+    roles = f", activity => '{workloads.ACTIVITY}', ts => 'position'" if told else ""
+    return f"SELECT * FROM eventmine.suggest_cases('{workloads.timed(log).table}'{roles})"
+
+
+def accuracy_query(log: Log) -> str:
+    rule, truth = workloads.CASE_RULES
+    return f"SELECT * FROM eventmine.rule_accuracy('{log.table}', '{rule}', '{truth}')"
+
+
+def json_query(log: Log) -> str:
+    return candidates(workloads.as_json(log, with_nulls=False))
+
+
+def suggest() -> Iterator[Row]:
+    log = workloads.paper()
+    times = compare(sql_timer(suggestions_query(log)), ours(log))
+    measure = "`suggest_cases`, told activity and time / `correlation_rules`"
+    yield target_row(measure, times, times.ratio, must=10, aim=3)
+    times = compare(sql_timer(suggestions_query(log, told=False)), ours(log))
+    yield ratio_row("`suggest_cases`, told nothing / `correlation_rules`", times, times.ratio)
+
+
+def json_paths() -> Iterator[Row]:
+    flat = workloads.paper()
+    for how, with_nulls in ("without its nulls", False), ("with its nulls", True):
+        log = workloads.as_json(flat, with_nulls)
+        totals = [value(f"SELECT sum(instances) FROM ({candidates(x)}) r") for x in (log, flat)]
+        if totals[0] != totals[1]:
+            raise BenchError(f"jsonb gives {totals[0]} instances, and the flat table {totals[1]}")
+        times = compare(ours(log), ours(flat))
+        measure = f"`correlation_rules` over `jsonb` {how} / the flat table"
+        yield target_row(measure, times, times.ratio, must=4)
+
+
+def more_events() -> Iterator[Row]:
+    copies = workloads.copies(1 / 10)
+    large, small = (workloads.scaled(n, PAPER_ATTRIBUTES) for n in (10 * copies, copies))
+    queries: dict[str, Callable[[Log], str]] = {
+        "`suggest_cases`": suggestions_query,
+        "`rule_accuracy`": accuracy_query,
+        "`correlation_rules` over `jsonb`": json_query,
+    }
+    for name, query in queries.items():
+        times = compare(sql_timer(query(large)), sql_timer(query(small)))
+        yield target_row(f"Ten times the rows: {name}", times, times.ratio, must=13, aim=10)
+
+
+PARTS: list[Part] = [suggest, json_paths, more_events]
