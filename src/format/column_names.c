@@ -35,7 +35,7 @@ count_equal(char *const *names, int count, const char *name)
 
 	CHECK_FOR_INTERRUPTS();
 	for (int i = 0; i < count; i++)
-		equal += names[i] && strcmp(names[i], name) == 0;
+		equal += strcmp(names[i], name) == 0;
 	return equal;
 }
 
@@ -49,7 +49,7 @@ char **
 column_names_make(const CsvField *header, int count, List **changes)
 {
 	char **wanted = palloc(sizeof(char *) * count);
-	char **names = palloc0(sizeof(char *) * count);
+	char **names = palloc(sizeof(char *) * count);
 
 	for (int i = 0; i < count; i++)
 	{
@@ -57,17 +57,18 @@ column_names_make(const CsvField *header, int count, List **changes)
 
 		wanted[i] =
 			field.length > 0 ? fitted(field.text, field.length, "") : psprintf("column_%d", i + 1);
-		if (field.length > 0 && field.length < NAMEDATALEN && is_free(names, i, wanted[i]))
-			names[i] = wanted[i];
+
+		bool is_intact = field.length > 0 && field.length < NAMEDATALEN;
+
+		names[i] = is_intact && is_free(names, i, wanted[i]) ? wanted[i] : "";
 	}
 	for (int i = 0; i < count; i++)
 	{
-		if (names[i])
+		if (names[i][0] != '\0')
 			continue;
 
 		CsvField field = trimmed(header[i]);
 		char *name = wanted[i];
-		int length = strlen(name);
 		int number = Max(count_equal(wanted, i + 1, name), 2);
 
 		while (!is_free(names, count, name))
@@ -77,7 +78,7 @@ column_names_make(const CsvField *header, int count, List **changes)
 			if (name != wanted[i])
 				pfree(name);
 			snprintf(suffix, sizeof(suffix), "_%d", number++);
-			name = fitted(wanted[i], length, suffix);
+			name = fitted(wanted[i], strlen(wanted[i]), suffix);
 		}
 		names[i] = name;
 		if (field.length > 0)

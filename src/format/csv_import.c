@@ -130,6 +130,8 @@ looks_like_totals(const CsvField *first)
 										 "sum",   "summe",  "gesamt"};
 	int length = first->length - (first->length > 0 && first->text[first->length - 1] == ':');
 
+	if (length == 0 || first->text[0] < 'A')
+		return false;
 	for (Size i = 0; i < lengthof(labels); i++)
 		if ((int) strlen(labels[i]) == length &&
 			pg_strncasecmp(first->text, labels[i], length) == 0)
