@@ -1,5 +1,7 @@
 #include "postgres.h"
 
+#include <math.h>
+
 #include "core/buckets.h"
 #include "correlate/grow_and.h"
 
@@ -20,6 +22,10 @@
 #define MIN_PIECES_IF_INTERLEAVED 3.5
 #define VALUE_BINS 64
 
+/* See least_gain(). */
+#define MIN_BITS_IN_GRID 0.5
+#define GAIN_IF_NO_GRID 0.4
+
 /* A rule to split, on a sample of its instances. */
 typedef struct Base
 {
@@ -34,7 +40,7 @@ typedef struct Split
 	const Trial *base;
 	const Trial *key;
 	double bits; /* on the base's sample */
-	double changed_share;
+	double least_gain;
 } Split;
 
 /* What a column's values do along a base's instances. */
@@ -46,6 +52,7 @@ typedef struct Pieces
 	uint32 changed_events; /* in the instances that are not left as they were */
 	double changes;        /* of value, from one event to the next */
 	double changes_by_chance;
+	double bits; /* to tell the values within their instances */
 } Pieces;
 
 typedef struct Splitter
@@ -96,6 +103,10 @@ cut_instance(Splitter *splitter, const Base *base, uint32 instance, Pieces *piec
 	for (uint32 i = 0; i < size; i++)
 		if (splitter->piece_of_place[places[i]] != NO_VALUE)
 			splitter->piece_of_value[splitter->values[base->sample.events[places[i]]]] = 0;
+	for (uint32 piece = first_piece; pieces->count > first_piece + 1 && piece < pieces->count;
+		 piece++)
+		pieces->bits +=
+			splitter->piece_sizes[piece] * log2((double) events / splitter->piece_sizes[piece]);
 	pieces->instances++;
 	pieces->events += events;
 	pieces->changes_by_chance += events - same_pairs / events;
@@ -103,9 +114,8 @@ cut_instance(Splitter *splitter, const Base *base, uint32 instance, Pieces *piec
 		pieces->changed_events += size;
 }
 
-/* The share of the bits of the column's values that knowing the activity saves. */
-static double
-told_by_activity(Splitter *splitter, const Sample *sample)
+static CodeLength
+code_values_by_activity(Splitter *splitter, const Sample *sample)
 {
 	Counts *counts = &splitter->by_activity;
 	uint32 bins = 0;
@@ -127,10 +137,7 @@ told_by_activity(Splitter *splitter, const Sample *sample)
 	for (uint32 i = 0; i < sample->count; i++)
 		if (splitter->values[sample->events[i]] != NO_VALUE)
 			splitter->piece_of_value[splitter->values[sample->events[i]]] = 0;
-
-	CodeLength length = counts_code_length(counts, VALUE_BINS / 2.0);
-
-	return length.saved / length.plain;
+	return counts_code_length(counts, VALUE_BINS / 2.0);
 }
 
 /*
@@ -140,15 +147,27 @@ told_by_activity(Splitter *splitter, const Sample *sample)
  * when many cases run in step does it alternate too.
  */
 static bool
-could_be_part_of_id(Splitter *splitter, const Base *base, const Pieces *pieces)
+could_be_part_of_id(const Pieces *pieces, CodeLength values)
 {
-	if (pieces->count == pieces->instances || pieces->events < base->sample.count / 2 ||
-		pieces->events < MIN_PIECE_SIZE * pieces->count)
-		return false;
+	double told_by_activity = values.saved / values.plain;
+
 	if (pieces->changes < pieces->changes_by_chance)
-		return told_by_activity(splitter, &base->sample) < MAX_TOLD_BY_ACTIVITY;
+		return told_by_activity < MAX_TOLD_BY_ACTIVITY;
 	return pieces->count >= MIN_PIECES_IF_INTERLEAVED * pieces->instances &&
-		   told_by_activity(splitter, &base->sample) < MAX_TOLD_IF_INTERLEAVED;
+		   told_by_activity < MAX_TOLD_IF_INTERLEAVED;
+}
+
+/*
+ * The parts of an id mostly form a grid, as when every shop numbers its orders from 1. A column
+ * with only a few of its values in each instance is more often the person who has the case just
+ * then, and must do much more to be believed.
+ */
+static double
+least_gain(const Base *base, const Pieces *pieces, CodeLength values)
+{
+	bool is_grid = pieces->bits >= MIN_BITS_IN_GRID * values.plain;
+
+	return (is_grid ? FAIR_GAIN : GAIN_IF_NO_GRID) * pieces->changed_events / base->sample.count;
 }
 
 /* Returns NULL unless the key raises the score of the base's sample. */
@@ -159,7 +178,13 @@ screen(Splitter *splitter, const Base *base, const Trial *key)
 
 	for (uint32 instance = 0; instance < base->sample.instance_count; instance++)
 		cut_instance(splitter, base, instance, &pieces);
-	if (!could_be_part_of_id(splitter, base, &pieces))
+	if (pieces.count == pieces.instances || pieces.events < base->sample.count / 2 ||
+		pieces.events < MIN_PIECE_SIZE * pieces.count)
+		return NULL;
+
+	CodeLength values = code_values_by_activity(splitter, &base->sample);
+
+	if (!could_be_part_of_id(&pieces, values))
 		return NULL;
 
 	Sample cut = base->sample;
@@ -170,9 +195,9 @@ screen(Splitter *splitter, const Base *base, const Trial *key)
 	Split split = {.base = base->trial,
 				   .key = key,
 				   .bits = scorer_score(&splitter->search->scorer, &cut).bits,
-				   .changed_share = (double) pieces.changed_events / base->sample.count};
+				   .least_gain = least_gain(base, &pieces, values)};
 
-	if (!search_is_gain(base->bits, split.bits, split.changed_share))
+	if (!search_is_gain(base->bits, split.bits, split.least_gain))
 		return NULL;
 	return memcpy(palloc(sizeof(Split)), &split, sizeof(Split));
 }
@@ -321,8 +346,8 @@ grow_by_one(Search *search, const List *trials)
 		trial->atoms++;
 		search_group(search, trial);
 		search_score(search, trial, &search->grouping);
-		if (!search_is_gain(split->base->score.bits, trial->score.bits, split->changed_share) ||
-			!search_is_gain(split->key->score.bits, trial->score.bits, 0))
+		if (!search_is_gain(Max(split->base->score.bits, split->key->score.bits), trial->score.bits,
+							split->least_gain))
 			continue;
 		grown = lappend(grown, trial);
 		search->trials = lappend(search->trials, trial);

@@ -67,7 +67,8 @@ keep_if_gain(Growth *growth, Trial *part, double changed_share)
 
 	grouping_flatten(&search->grouping);
 	search_score(search, &longer, &search->grouping);
-	if (!search_is_gain(growth->trial.score.bits, longer.score.bits, changed_share) ||
+	if (!search_is_gain(growth->trial.score.bits, longer.score.bits,
+						FAIR_GAIN * Min(changed_share, 1)) ||
 		!search_is_gain(part->score.bits, longer.score.bits, 0))
 		return false;
 	longer.rule = rule_or(&longer.rule, &part->rule);

@@ -189,14 +189,14 @@ shuffle_each(const Sample *sample, Sequences *sequences, uint32 round)
 
 /* In bits for the whole sample, with its events in these instances. */
 static Score
-order_within(Scorer *scorer, const Sample *sample, const uint32 *instance_of)
+order_within(Scorer *scorer, const Sample *sample, const uint32 *instance_of, uint32 first_round,
+			 uint32 rounds)
 {
 	Budget *budget = scorer->budget;
 	Sequences sequences = {
 		.instances = buckets_fill(budget, instance_of, NULL, sample->count, sample->instance_count),
 		.count = sample->instance_count,
 		.activities = budget_array(budget, uint16, sample->count)};
-	uint32 rounds = Max(Min(SHUFFLED_EVENTS / sample->count, MAX_SHUFFLES), 1);
 
 	for (uint32 i = 0; i < sequences.instances.starts[sequences.count]; i++)
 		sequences.activities[i] = scorer->activity[sample->events[sequences.instances.items[i]]];
@@ -205,7 +205,7 @@ order_within(Scorer *scorer, const Sample *sample, const uint32 *instance_of)
 
 	for (uint32 round = 0; round < rounds; round++)
 	{
-		shuffle_each(sample, &sequences, round);
+		shuffle_each(sample, &sequences, first_round + round);
 		saved -= measure(scorer, &sequences) / rounds;
 	}
 
@@ -219,24 +219,34 @@ order_within(Scorer *scorer, const Sample *sample, const uint32 *instance_of)
 
 /* The order in instances of the same sizes, whose events are drawn at random. */
 static double
-order_by_chance(Scorer *scorer, const Sample *sample)
+order_by_chance(Scorer *scorer, const Sample *sample, uint32 rounds)
 {
 	uint32 *instance_of = budget_array(scorer->budget, uint32, sample->count);
 	uint32 state = 0;
+	Score mean = {0};
 
-	for (uint32 i = 0; i < sample->count; i++)
+	memcpy(instance_of, sample->instance, sample->count * sizeof(uint32));
+	for (uint32 round = 0; round < rounds; round++)
 	{
-		uint32 other = draw_below(&state, i + 1);
+		for (uint32 i = 1; i < sample->count; i++)
+		{
+			uint32 other = draw_below(&state, i + 1);
+			uint32 moved = instance_of[other];
 
-		allow_cancel(i);
-		instance_of[i] = other < i ? instance_of[other] : 0;
-		instance_of[other] = sample->instance[i];
+			allow_cancel(i);
+			instance_of[other] = instance_of[i];
+			instance_of[i] = moved;
+		}
+
+		Score score = order_within(scorer, sample, instance_of, round, 1);
+
+		mean.bits += score.bits / rounds;
+		mean.noise += score.noise / rounds;
 	}
-
-	Score score = order_within(scorer, sample, instance_of);
-
 	budget_free(scorer->budget, instance_of);
-	return Max(score.bits, 0);
+
+	/* None of it counts while it is within its margin, and all of it once it is well beyond. */
+	return mean.bits > 0 ? mean.bits + Min(mean.bits, mean.noise) : 0;
 }
 
 Score
@@ -245,15 +255,10 @@ scorer_score(Scorer *scorer, const Sample *sample)
 	if (sample->count == 0)
 		return (Score){0};
 
-	Score score = order_within(scorer, sample, sample->instance);
+	uint32 rounds = Max(Min(SHUFFLED_EVENTS / sample->count, MAX_SHUFFLES), 1);
+	Score score = order_within(scorer, sample, sample->instance, 0, rounds);
 
 	if (score.bits > 0)
-	{
-		double by_chance = order_by_chance(scorer, sample);
-
-		/* Its own margin is added back, or what is left would be the noise of the two. */
-		if (by_chance > 0)
-			score.bits -= by_chance + Min(by_chance, score.noise);
-	}
+		score.bits -= order_by_chance(scorer, sample, rounds);
 	return (Score){score.bits * sample->weight, score.noise * sample->weight};
 }

@@ -20,7 +20,9 @@
 #define WEIGHT_OF_NUMBER_AS_TIME 0.3
 #define WEIGHT_OF_SOURCE_ORDER 0.29
 
-/* A process is what recurs: the direction in so many instances counts by half. */
+#define WEIGHT_WITHIN_NOISE 0.1
+
+/* Direction counts by half in so few instances. */
 #define FEW_INSTANCES 20.0
 
 /* An option that comes earlier gives way only to one that is so much better. */
@@ -212,6 +214,54 @@ reorder(Budget *budget, const Sample *drawn, const int64 *keys)
 	return sample;
 }
 
+/* The share of the sample between a label's first and last event, on average over the events. */
+static double
+mean_span(Budget *budget, const uint32 *labels, uint32 count, uint32 label_count)
+{
+	uint32 *first = budget_array0(budget, uint32, label_count);
+	uint32 *last = budget_array0(budget, uint32, label_count);
+	double spans = 0;
+
+	for (uint32 place = 1; place <= count; place++)
+	{
+		uint32 label = labels[place - 1];
+
+		first[label] = first[label] > 0 ? first[label] : place;
+		last[label] = place;
+	}
+	for (uint32 place = 0; place < count; place++)
+		spans += last[labels[place]] - first[labels[place]] + 1;
+	budget_free(budget, first);
+	budget_free(budget, last);
+	return spans / count / count;
+}
+
+/*
+ * A few cases, one after another, show as much direction when they are taken for the activities,
+ * and those for the cases. But cases are many, and each is over while the activities keep
+ * recurring.
+ */
+static double
+likeness_to_process(const Search *search, const Scorer *scorer, const Sample *sample)
+{
+	Budget *budget = search->log->budget;
+	uint32 *activities = budget_array(budget, uint32, sample->count);
+	double instances = search->grouping.instances;
+
+	for (uint32 i = 0; i < sample->count; i++)
+		activities[i] = scorer->activity[sample->events[i]];
+
+	double activity_span = mean_span(budget, activities, sample->count, scorer->activity_count);
+	double case_span = mean_span(budget, sample->instance, sample->count, sample->instance_count);
+
+	budget_free(budget, activities);
+
+	/* With many instances there is no such doubt, and cases may well all run in step. */
+	double fewness = FEW_INSTANCES / (instances + FEW_INSTANCES);
+
+	return (1 - fewness) * pow(Min(activity_span / case_span, 1), 3 * fewness);
+}
+
 /* Raises direction[time][activity] to what this rule shows. */
 static void
 try_rule(Search *search, const Trial *trial, const List *times, const List *activities,
@@ -219,33 +269,33 @@ try_rule(Search *search, const Trial *trial, const List *times, const List *acti
 {
 	Budget *budget = search->log->budget;
 	ListCell *time_cell;
-	ListCell *activity_cell;
 
 	search_group(search, trial);
 
 	Sample drawn =
 		sample_larger_stratum(budget, sample_instances(&search->grouping, SAMPLED_EVENTS));
 
-	double repeated = search->grouping.instances / (search->grouping.instances + FEW_INSTANCES);
-
 	foreach(time_cell, times)
 	{
 		const Option *time = lfirst(time_cell);
 		Sample sample = reorder(budget, &drawn, time->keys);
 
-		foreach(activity_cell, activities)
+		for (int i = 0; i < list_length(activities); i++)
 		{
-			int column = ((Option *) lfirst(activity_cell))->column;
+			int column = ((Option *) list_nth(activities, i))->column;
 			double *best = direction++;
 
 			if (column == time->column || column == trial->a || column == trial->b ||
 				time->column == trial->a || time->column == trial->b)
 				continue;
 
-			Score score = scorer_score(&scorers[foreach_current_index(activity_cell)], &sample);
+			/* Some of what the margin took counts too, so that a tiny log still has a best pair. */
+			Score score = scorer_score(&scorers[i], &sample);
+			double bits = Max(score.bits, (score.bits + score.noise) * WEIGHT_WITHIN_NOISE);
 
-			/* A trace of what the margin took, so that a tiny log still has a best pair. */
-			*best = Max(*best, Max(score.bits, (score.bits + score.noise) / 1000) * repeated);
+			if (bits > *best)
+				bits *= likeness_to_process(search, &scorers[i], &sample);
+			*best = Max(*best, bits);
 		}
 		sample_free(budget, &sample);
 	}

@@ -9,7 +9,6 @@
 /* Values in common below this share are taken to be chance, as with alpha. */
 #define MIN_SHARED_RATIO 0.01
 
-#define MIN_GAIN_WHERE_CHANGED 0.05
 #define MIN_GAIN 0.002
 
 typedef struct Prospect
@@ -165,9 +164,7 @@ search_compare_trials(const ListCell *x, const ListCell *y)
 }
 
 bool
-search_is_gain(double before, double after, double changed_share)
+search_is_gain(double before, double after, double least)
 {
-	double least = Max(MIN_GAIN, MIN_GAIN_WHERE_CHANGED * Min(changed_share, 1));
-
-	return after > Max(before, 0) * (1 + least);
+	return after > Max(before, 0) * (1 + Max(least, MIN_GAIN));
 }

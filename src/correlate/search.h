@@ -46,11 +46,11 @@ extern void search_score(Search *search, Trial *trial, const Grouping *grouping)
 /* For list_sort(): the highest score first, and then the simplest rule. */
 extern int search_compare_trials(const ListCell *x, const ListCell *y);
 
-/*
- * Says whether a longer rule is worth having over a shorter one: the score must rise by a fair part
- * of what it is for the events whose instances change.
- */
-extern bool search_is_gain(double before, double after, double changed_share);
+/* What a longer rule must add to the score of the events whose instances it changes. */
+#define FAIR_GAIN 0.05
+
+/* Says whether the score rises by this share of itself, or by a trifle if that is more. */
+extern bool search_is_gain(double before, double after, double least);
 
 static inline Attribute *
 search_attribute(const Search *search, int column)

@@ -38,7 +38,8 @@ renumber_for_crew(const Share *share, Stripe *from, Stripe *to)
 	const uint32 *own_ids = stripe_ids(from);
 	uint32 count = from->cells;
 
-	memmove(to, from, crew_ids ? (const char *) own_ids - (const char *) from : stripe_size(from));
+	memmove(to, from,
+			crew_ids ? (Size) ((const char *) own_ids - (const char *) from) : stripe_size(from));
 	to->number += share->first_stripe;
 	if (crew_ids == NULL)
 		return;

@@ -92,7 +92,7 @@ drop_needless_composites(Search *search, const Trial *best_atomic)
 	{
 		const Trial *trial = lfirst(cell);
 		bool is_chance_lead = trial->score.bits > best &&
-							  !search_is_gain(best, trial->score.bits, 1) &&
+							  !search_is_gain(best, trial->score.bits, FAIR_GAIN) &&
 							  !has_atomic_rule(&trial->rule, best_atomic);
 
 		if (trial->atoms > 1 && (is_chance_lead || trial->score.bits < best / 2))

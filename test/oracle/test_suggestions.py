@@ -119,6 +119,16 @@ class Suggestions(DatabaseTest):
             FROM generate_series(1, 5) AS step, generate_series(0, 599) AS n"""
         self.assertEqual(self.suggest(source, activity="what", ts="at")[0]["rule"], "region AND no")
 
+    def test_cases_and_activities_are_not_taken_for_each_other(self):
+        in_step, in_turn = "step * 1000 + n", "n * 1000 + step"
+        for cases, seconds in (100, in_step), (100, in_turn), (6, in_turn):
+            source = f"""
+                SELECT 'n' || n AS a, 's' || step AS b, to_timestamp({seconds}) AS c
+                FROM generate_series(1, 8) AS step, generate_series(1, {cases}) AS n"""
+            with self.subTest(cases=cases, seconds=seconds):
+                best = self.suggest(source)[0]
+                self.assertEqual((best["rule"], best["activity"], best["ts"]), ("a", "b", "c"))
+
     def test_a_log_with_no_process_gets_no_confident_answer(self):
         for seed in range(6):
             events = simulate(seed, (20, 100, 1000)[seed % 3])
