@@ -6,13 +6,14 @@ Prints Markdown. It fails if a peer's answer differs from ours, but not if a tar
 import os
 import sys
 
-from . import correlation, machine, suggestions, workloads
+from . import correlation, csv_import, machine, suggestions, workloads
 from .db import BenchError, psql
 from .report import Part, print_tables
 
 AREAS: dict[str, list[Part]] = {
     "correlation": correlation.PARTS,
     "suggestions": suggestions.PARTS,
+    "csv": csv_import.PARTS,
 }
 
 
