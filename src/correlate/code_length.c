@@ -69,10 +69,6 @@ counts_code_length(Counts *counts, double prior)
 	double with_context = 0;
 	double plain = 0;
 
-	for (uint32 symbol = 0; symbol < counts->symbols; symbol++)
-		if (counts->by_symbol[symbol] > 0)
-			plain -= counts->by_symbol[symbol] * log2(counts->by_symbol[symbol] / total);
-
 	/* A Dirichlet-multinomial for each context. */
 	for (uint32 context = 0; context < counts->contexts; context++)
 		with_context += log_rising(prior, counts->by_context[context]);
@@ -83,6 +79,9 @@ counts_code_length(Counts *counts, double prior)
 		with_context -= log_rising(prior * counts->by_symbol[cell % counts->symbols] / total,
 								   counts->cells[cell]);
 	}
+	for (uint32 symbol = 0; symbol < counts->symbols; symbol++)
+		if (counts->by_symbol[symbol] > 0)
+			plain -= counts->by_symbol[symbol] * log2(counts->by_symbol[symbol] / total);
 	return (CodeLength){plain, plain - with_context};
 }
 
@@ -98,8 +97,8 @@ counts_direction_bits(const Counts *counts, uint32 symbols)
 		uint32 forward = counts->cells[counts->used[i]];
 		uint32 back = counts->cells[b * counts->symbols + a];
 
-		/* A bit for each, less what a learning code takes. Each pair counts once. */
-		if (a != b && Max(a, b) < symbols && (a < b || back == 0))
+		/* A bit for each, less what a learning code takes, which is all of it for the first. */
+		if (forward + back > 1 && a != b && Max(a, b) < symbols && (a < b || back == 0))
 			bits += forward + back + log_rising(0.5, forward) + log_rising(0.5, back) -
 					log_rising(1, forward + back);
 	}

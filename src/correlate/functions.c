@@ -191,7 +191,7 @@ eventmine_c2mb(PG_FUNCTION_ARGS)
 }
 
 static void
-report_doubts(const Suggestions *found)
+report_doubts(const Source *source, const Suggestions *found)
 {
 	uint32 untimed = found->events - found->timed_events;
 
@@ -200,6 +200,12 @@ report_doubts(const Suggestions *found)
 				errmsg_plural("%u of %u events has no time, and was left out of the scores",
 							  "%u of %u events have no time, and were left out of the scores",
 							  untimed, untimed, found->events));
+	if (found->untried_keys > 0)
+		ereport(NOTICE,
+				errmsg_plural("%d attribute was not tried as the case id",
+							  "%d attributes were not tried as the case id", found->untried_keys,
+							  found->untried_keys),
+				errhint("Name the likely ones in attributes."));
 	if (found->timed_events == 0)
 		return;
 	if (found->activity == NULL)
@@ -210,9 +216,11 @@ report_doubts(const Suggestions *found)
 			 ((Suggestion *) linitial(found->ranked))->score < CONFIDENT_SCORE)
 		ereport(
 			NOTICE, errmsg("no rule reveals a clear order of activities"),
-			errdetail("A case id scores above %g. The source may be too small, or hold no process "
-					  "or no id for its cases.",
-					  CONFIDENT_SCORE),
+			errdetail("The activity was \"%s\", ordered by %s. The source may be too small, or "
+					  "hold no process or no id for its cases.",
+					  attribute_name(source, found->activity),
+					  found->ts ? psprintf("\"%s\"", attribute_name(source, found->ts))
+								: "source order"),
 			errhint("Name the activity and ts, and list placeholders such as N/A in null_values."));
 }
 
@@ -234,7 +242,7 @@ eventmine_suggest_cases(PG_FUNCTION_ARGS)
 	ListCell *cell;
 	ListCell *twin;
 
-	report_doubts(&found);
+	report_doubts(source, &found);
 	foreach(cell, found.ranked)
 	{
 		const Suggestion *suggestion = lfirst(cell);

@@ -8,8 +8,10 @@
 #define MAX_AND_ATOMS 4
 #define SCREENED_EVENTS 16384
 
-/* At each length: the rules that are split, and the splits that are scored in full. */
+/* At each length: the rules that are split, the keys that split them, and the splits that are
+ * scored in full. */
 #define MAX_BASES 32
+#define MAX_KEYS 128
 #define MAX_SPLITS 6
 
 /* An instance needs so many events, on average, to be worth splitting; and a piece so many. */
@@ -222,11 +224,38 @@ sample_base(Search *search, const Trial *trial)
 static bool
 may_split(const Trial *base, const Trial *key)
 {
-	return key->atoms == 1 && key->a == key->b && key->a != base->a && key->a != base->b &&
+	return key->a != base->a && key->a != base->b &&
 		   key->correlated_events >= base->correlated_events / 2 &&
 		   (base->atoms > 1 || base->a != base->b || key->instances < base->instances ||
 			(key->instances == base->instances && key->a > base->a &&
 			 key->fingerprint != base->fingerprint));
+}
+
+static int
+compare_most_instances_first(const ListCell *x, const ListCell *y)
+{
+	const Trial *p = lfirst(x);
+	const Trial *q = lfirst(y);
+
+	return p->instances != q->instances ? (p->instances > q->instances ? -1 : 1)
+										: search_compare_trials(x, y);
+}
+
+static List *
+coarsest_keys(const Search *search)
+{
+	List *keys = NIL;
+	ListCell *cell;
+
+	foreach(cell, search->trials)
+	{
+		Trial *trial = lfirst(cell);
+
+		if (trial->atoms == 1 && trial->a == trial->b)
+			keys = lappend(keys, trial);
+	}
+	list_sort(keys, compare_most_instances_first);
+	return list_copy_tail(keys, Max(list_length(keys) - MAX_KEYS, 0));
 }
 
 static List *
@@ -248,7 +277,7 @@ screen_all(Search *search, const List *bases)
 		.piece_of_place = budget_array(log->budget, uint32, largest),
 		.by_activity = counts_create(log->budget, search->scorer.activity_count, VALUE_BINS)};
 
-	foreach(key_cell, search->trials)
+	foreach(key_cell, coarsest_keys(search))
 	{
 		const Trial *key = lfirst(key_cell);
 		uint32 *values = NULL;
@@ -286,16 +315,6 @@ compare_splits(const ListCell *x, const ListCell *y)
 	if (p->bits != q->bits)
 		return p->bits > q->bits ? -1 : 1;
 	return p->base->a != q->base->a ? p->base->a - q->base->a : p->key->a - q->key->a;
-}
-
-static int
-compare_most_instances_first(const ListCell *x, const ListCell *y)
-{
-	const Trial *p = lfirst(x);
-	const Trial *q = lfirst(y);
-
-	return p->instances != q->instances ? (p->instances > q->instances ? -1 : 1)
-										: search_compare_trials(x, y);
 }
 
 /* A part of an id may show no order by itself, so the finest rules are taken, whatever they score.

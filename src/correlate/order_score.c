@@ -18,6 +18,7 @@
 
 /* A small sample is shuffled several times, for about so many events in all. */
 #define SHUFFLED_EVENTS 16384
+#define SHUFFLED_EVENTS_FOR_DIRECTION 1024
 #define MAX_SHUFFLES 16
 
 /*
@@ -255,7 +256,9 @@ scorer_score(Scorer *scorer, const Sample *sample)
 	if (sample->count == 0)
 		return (Score){0};
 
-	uint32 rounds = Max(Min(SHUFFLED_EVENTS / sample->count, MAX_SHUFFLES), 1);
+	uint32 shuffled =
+		scorer->measure == MEASURE_DIRECTION ? SHUFFLED_EVENTS_FOR_DIRECTION : SHUFFLED_EVENTS;
+	uint32 rounds = Max(Min(shuffled / sample->count, MAX_SHUFFLES), 1);
 	Score score = order_within(scorer, sample, sample->instance, 0, rounds);
 
 	if (score.bits > 0)

@@ -21,6 +21,9 @@
 /* Past this the rarest activities count as one. */
 #define MAX_SCORED_ACTIVITIES 1024
 
+/* For an event: three for its position, and one for its direction. */
+#define MAX_DIRECTION_BITS 4.0
+
 typedef enum OrderMeasure
 {
 	/* Any way in which one activity tells the next. Best at telling rules apart. */

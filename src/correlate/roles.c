@@ -262,10 +262,10 @@ likeness_to_process(const Search *search, const Scorer *scorer, const Sample *sa
 	return (1 - fewness) * pow(Min(activity_span / case_span, 1), 3 * fewness);
 }
 
-/* Raises direction[time][activity] to what this rule shows. */
+/* Raises merits[time][activity] to what this rule shows, and `highest` with them. */
 static void
 try_rule(Search *search, const Trial *trial, const List *times, const List *activities,
-		 Scorer *scorers, double *direction)
+		 Scorer *scorers, double *merits, double *highest)
 {
 	Budget *budget = search->log->budget;
 	ListCell *time_cell;
@@ -282,20 +282,25 @@ try_rule(Search *search, const Trial *trial, const List *times, const List *acti
 
 		for (int i = 0; i < list_length(activities); i++)
 		{
-			int column = ((Option *) list_nth(activities, i))->column;
-			double *best = direction++;
+			const Option *activity = list_nth(activities, i);
+			int column = activity->column;
+			double weight = activity->weight * time->weight;
+			double *best = merits++;
 
 			if (column == time->column || column == trial->a || column == trial->b ||
-				time->column == trial->a || time->column == trial->b)
+				time->column == trial->a || time->column == trial->b ||
+				weight * MAX_DIRECTION_BITS * TIE < *highest)
 				continue;
 
 			/* Some of what the margin took counts too, so that a tiny log still has a best pair. */
 			Score score = scorer_score(&scorers[i], &sample);
-			double bits = Max(score.bits, (score.bits + score.noise) * WEIGHT_WITHIN_NOISE);
+			double merit =
+				weight * Max(score.bits, (score.bits + score.noise) * WEIGHT_WITHIN_NOISE);
 
-			if (bits > *best)
-				bits *= likeness_to_process(search, &scorers[i], &sample);
-			*best = Max(*best, bits);
+			if (merit > *best)
+				merit *= likeness_to_process(search, &scorers[i], &sample);
+			*best = Max(*best, merit);
+			*highest = Max(*highest, merit);
 		}
 		sample_free(budget, &sample);
 	}
@@ -304,23 +309,24 @@ try_rule(Search *search, const Trial *trial, const List *times, const List *acti
 }
 
 static double *
-measure_direction(Search *search, const List *times, const List *activities)
+measure_merits(Search *search, const List *times, const List *activities)
 {
-	double *direction = palloc0(sizeof(double) * list_length(times) * list_length(activities));
+	double *merits = palloc0(sizeof(double) * list_length(times) * list_length(activities));
 	Scorer *scorers = palloc(sizeof(Scorer) * list_length(activities));
+	double highest = 0;
 	ListCell *cell;
 
 	if (list_length(times) == 1 && list_length(activities) == 1)
-		return direction;
+		return merits;
 	progress_phase(search->log->progress, "picking the activity and the time", "rules");
 	foreach(cell, activities)
 		scorers[foreach_current_index(cell)] =
 			scorer_create(search->log, ((Option *) lfirst(cell))->column, MEASURE_DIRECTION);
 	foreach(cell, search_atomic_rules(search, TRIED_KEYS, TRIED_REFERENCES))
-		try_rule(search, lfirst(cell), times, activities, scorers, direction);
+		try_rule(search, lfirst(cell), times, activities, scorers, merits, &highest);
 	for (int i = 0; i < list_length(activities); i++)
 		scorer_free(&scorers[i]);
-	return direction;
+	return merits;
 }
 
 void
@@ -332,7 +338,7 @@ roles_pick(Search *search, bool picks_time)
 		return;
 
 	List *times = time_options(search, picks_time);
-	const double *direction = measure_direction(search, times, activities);
+	const double *merits = measure_merits(search, times, activities);
 	const Option *best_time = llast(times);
 	double best = -1;
 	ListCell *time_cell;
@@ -343,7 +349,7 @@ roles_pick(Search *search, bool picks_time)
 		{
 			const Option *time = lfirst(time_cell);
 			const Option *activity = lfirst(activity_cell);
-			double merit = *direction++ * time->weight * activity->weight;
+			double merit = *merits++;
 
 			if (time->column == activity->column || merit <= best * TIE)
 				continue;
@@ -356,7 +362,9 @@ roles_pick(Search *search, bool picks_time)
 		search->ts = best_time->column;
 		search->log->order =
 			event_order_by_keys(search->log->budget, best_time->keys, search->log->events);
-		search->log->timed_events = search->profile.cells[search->ts];
+		search->log->timed_events = 0;
+		for (uint32 event = 0; event < search->log->events; event++)
+			search->log->timed_events += best_time->keys[event] != NO_TIME;
 	}
 	foreach(time_cell, times)
 		budget_free(search->log->budget, ((Option *) lfirst(time_cell))->keys);

@@ -1,9 +1,14 @@
 #include "postgres.h"
 
+#include "common/hashfn.h"
+
 #include "correlate/sample.h"
 
 /* An instance is huge if a sample could hold only so many like it. */
 #define HUGE_PER_SAMPLE 16
+
+/* Order is judged against instances drawn at random, and those need several to be drawn from. */
+#define ENOUGH_INSTANCES 6
 
 /* Marks on a root, above the number of its instance in the sample. */
 #define IS_TAKEN 0x80000000
@@ -40,28 +45,49 @@ take(Stratum *stratum, uint32 size)
 	return stratum->mark | stratum->sample->instance_count++;
 }
 
-/* Multiples of the golden ratio spread evenly, also when every instance has the same length. */
 static inline uint32
 hash_root(uint32 root)
 {
-	return (root + 1) * 0x9E3779B9;
+	return murmurhash32(root + 1);
 }
 
-/* For a stratum that the threshold left empty. Its roots still hold their sizes. */
-static void
-take_least_hash(const EventLog *log, uint32 *roots, uint32 least_size, uint32 end_size,
-				Stratum *stratum)
+static bool
+needs_more(const Stratum *stratum, uint32 wanted)
 {
-	uint32 best = 0;
-	uint64 least = PG_UINT64_MAX;
+	uint32 instances = stratum->sample->instance_count;
 
+	return stratum->taken_events < stratum->events &&
+		   (instances < 2 || (instances < ENOUGH_INSTANCES && stratum->taken_events < 2 * wanted));
+}
+
+/* Adds the roots with the least hashes. Those that are not taken still hold their sizes. */
+static void
+top_up(const EventLog *log, uint32 *roots, uint32 least_size, uint32 end_size, uint32 wanted,
+	   Stratum *stratum)
+{
+	uint64 least[ENOUGH_INSTANCES]; /* the hash above the root, ascending */
+
+	if (!needs_more(stratum, wanted))
+		return;
+	memset(least, 0xFF, sizeof(least));
 	for (uint32 root = 0; root < log->events; root++)
 	{
 		allow_cancel(root);
-		if (roots[root] - least_size < end_size - least_size && hash_root(root) < least)
-			least = hash_root(best = root);
+		if (roots[root] - least_size >= end_size - least_size)
+			continue;
+
+		uint64 next = (uint64) hash_root(root) << 32 | root;
+
+		for (int i = 0; i < ENOUGH_INSTANCES; i++)
+		{
+			uint64 greater = Max(next, least[i]);
+
+			least[i] = Min(next, least[i]);
+			next = greater;
+		}
 	}
-	roots[best] = take(stratum, roots[best]);
+	for (int i = 0; i < ENOUGH_INSTANCES && needs_more(stratum, wanted); i++)
+		roots[(uint32) least[i]] = take(stratum, roots[(uint32) least[i]]);
 }
 
 /* Turns the size of each root that is taken into its mark. No size reaches IS_TAKEN. */
@@ -87,10 +113,8 @@ choose_roots(const EventLog *log, uint32 *roots, uint32 wanted, Stratum strata[2
 	}
 	strata[0].events = log->timed_events - alone - in_huge;
 	strata[1].events = in_huge;
-	if (strata[0].events > 0 && strata[0].taken_events == 0)
-		take_least_hash(log, roots, 2, huge_size, &strata[0]);
-	if (strata[1].events > 0 && strata[1].taken_events == 0)
-		take_least_hash(log, roots, huge_size, IS_TAKEN, &strata[1]);
+	top_up(log, roots, 2, huge_size, wanted, &strata[0]);
+	top_up(log, roots, huge_size, IS_TAKEN, wanted, &strata[1]);
 }
 
 Strata

@@ -20,7 +20,7 @@ typedef struct Sample
 
 /*
  * One huge instance would swamp a sample or be missed by it, so huge ones are sampled apart. Each
- * stratum that has an instance gets at least one.
+ * stratum gets at least two, if it has them.
  */
 typedef struct Strata
 {

@@ -51,7 +51,7 @@ possible_instances(const Search *search, Overlap overlap)
 }
 
 static List *
-add_atomic_rules(List *trials, const Search *search, bool keys, Size most)
+add_atomic_rules(List *trials, Search *search, bool keys, Size most)
 {
 	const Tally *tally = &search->profile.tally;
 	Prospect *prospects = budget_array(search->log->budget, Prospect, tally->count);
@@ -66,6 +66,8 @@ add_atomic_rules(List *trials, const Search *search, bool keys, Size most)
 		count += (overlap.a == overlap.b) == keys && prospects[count].instances > 0;
 	}
 	qsort_interruptible(prospects, count, sizeof(Prospect), compare_most_instances_first, NULL);
+	if (keys)
+		search->untried_keys = (int) (count - Min(count, most));
 	count = Min(count, most);
 	qsort_interruptible(prospects, count, sizeof(Prospect), compare_columns, NULL);
 	for (Size i = 0; i < count; i++)
@@ -86,7 +88,7 @@ add_atomic_rules(List *trials, const Search *search, bool keys, Size most)
 }
 
 List *
-search_atomic_rules(const Search *search, int most_keys, int most_references)
+search_atomic_rules(Search *search, int most_keys, int most_references)
 {
 	return add_atomic_rules(add_atomic_rules(NIL, search, true, most_keys), search, false,
 							most_references);

@@ -31,11 +31,12 @@ typedef struct Search
 	int ts;
 	Scorer scorer;
 	Grouping grouping; /* for any step to use */
+	int untried_keys;  /* by the last search_atomic_rules() */
 	List *trials;      /* scored */
 } Search;
 
 /* Returns unscored trials: the most promising key rules, and then reference rules. */
-extern List *search_atomic_rules(const Search *search, int most_keys, int most_references);
+extern List *search_atomic_rules(Search *search, int most_keys, int most_references);
 
 /* Leaves the trial's instances, flattened, in search->grouping. */
 extern void search_group(Search *search, const Trial *trial);

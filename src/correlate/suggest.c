@@ -6,7 +6,10 @@
 #include "correlate/roles.h"
 #include "correlate/suggest.h"
 
+/* Every key rule is tried, unless that passes both of these. */
 #define TRIED_KEYS 128
+#define TRIED_KEYS_TIMES_EVENTS 128000000
+
 #define TRIED_REFERENCES 64
 
 static bool
@@ -103,6 +106,7 @@ drop_needless_composites(Search *search, const Trial *best_atomic)
 static void
 try_rules(Search *search)
 {
+	int most_keys = (int) Max(TRIED_KEYS, TRIED_KEYS_TIMES_EVENTS / search->log->events);
 	ListCell *trial;
 
 	search->may_name[search->activity] = false;
@@ -110,7 +114,7 @@ try_rules(Search *search)
 		search->may_name[search->ts] = false;
 	search->scorer = scorer_create(search->log, search->activity, MEASURE_SUCCESSION);
 	progress_phase(search->log->progress, "scoring the rules", "rules");
-	foreach(trial, search_atomic_rules(search, TRIED_KEYS, TRIED_REFERENCES))
+	foreach(trial, search_atomic_rules(search, most_keys, TRIED_REFERENCES))
 	{
 		search_group(search, lfirst(trial));
 		search_score(search, lfirst(trial), &search->grouping);
@@ -210,6 +214,7 @@ suggest_cases(const SuggestRequest *request, Budget *budget)
 	if (search.ts != NO_COLUMN)
 		found.ts = search_attribute(&search, search.ts);
 	try_rules(&search);
+	found.untried_keys = search.untried_keys;
 	found.ranked = rank_trials(&search, request->max_rules);
 	return found;
 }

@@ -34,6 +34,7 @@ typedef struct Suggestions
 	List *ranked;
 	uint32 events;
 	uint32 timed_events;
+	int untried_keys;
 	const Attribute *activity; /* NULL if none could be picked */
 	const Attribute *ts;       /* NULL for source order */
 } Suggestions;

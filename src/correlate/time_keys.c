@@ -5,6 +5,7 @@
 #include "correlate/time_keys.h"
 
 #define JUDGED_VALUES 200
+#define MIN_SHARE_OF_TIMES 0.9
 #define MAX_NUMBER_LENGTH 40
 
 static bool
@@ -86,7 +87,7 @@ ValueKind
 time_keys_kind(const EventLog *log, int column)
 {
 	const Column *cells = &log->set->columns[column]->cells;
-	bool are_times = true;
+	int times = 0;
 	bool are_numbers = true;
 	int judged = 0;
 	int64 key;
@@ -96,10 +97,12 @@ time_keys_kind(const EventLog *log, int column)
 		{
 			Value value = dictionary_value(&log->set->dictionary, stripe_ids(cells->stripes[s])[i]);
 
-			are_times = are_times && time_key(value, &key);
+			times += time_key(value, &key);
 			are_numbers = are_numbers && number_key(value, false, &key);
 		}
-	return are_times ? KIND_TIME : are_numbers ? KIND_NUMBER : KIND_LABEL;
+	return times >= MIN_SHARE_OF_TIMES * judged ? KIND_TIME
+		   : are_numbers                        ? KIND_NUMBER
+												: KIND_LABEL;
 }
 
 /* Digits in a text column sort as text, which agrees with their numbers only at one length. */
@@ -118,9 +121,10 @@ read_keys(const EventLog *log, const uint32 *values, ValueKind kind, bool as_int
 
 		Value value = dictionary_value(&log->set->dictionary, values[event]);
 
-		if (kind == KIND_TIME ? !time_key(value, &keys[event])
-							  : !number_key(value, as_integers, &keys[event]) ||
-									(is_text && length > 0 && value.length != length))
+		if (kind == KIND_TIME && !time_key(value, &keys[event]))
+			keys[event] = NO_TIME;
+		if (kind == KIND_NUMBER && (!number_key(value, as_integers, &keys[event]) ||
+									(is_text && length > 0 && value.length != length)))
 			return false;
 		length = value.length;
 	}

@@ -9,7 +9,7 @@
 
 typedef enum ValueKind
 {
-	KIND_TIME, /* a date or time, or text that begins with one in ISO form */
+	KIND_TIME, /* a date or timestamp, or text that begins with one in ISO form */
 	KIND_NUMBER,
 	KIND_LABEL
 } ValueKind;
@@ -18,8 +18,8 @@ typedef enum ValueKind
 extern ValueKind time_keys_kind(const EventLog *log, int column);
 
 /*
- * Returns a key for each event that sorts as the attribute would as ts, or NULL if some value is
- * not of the kind.
+ * Returns a key for each event that sorts as the attribute would as ts, or NULL if the numbers do
+ * not allow that. Among times, a value such as "n/a" counts as null.
  */
 extern int64 *time_keys_read(const EventLog *log, int column, ValueKind kind);
 

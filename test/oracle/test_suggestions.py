@@ -166,6 +166,32 @@ class Suggestions(DatabaseTest):
         cases = definitions.instances(table, [[(c, c)] for c in ("quote", "order_no", "parcel")])
         self.assertAlmostEqual(found[0][2], score(table["what"], cases), delta=0.05)
 
+    def test_a_few_very_long_cases_are_sampled_too(self):
+        for length in 987, 2584, 40000:
+            source = f"""
+                SELECT n / {length} AS run, 'a' || n % {length} % 20 AS what, n AS when
+                FROM generate_series(0, 199999) AS n"""
+            with self.subTest(length=length):
+                (best,) = self.suggest(source, **TOLD)
+                self.assertEqual(best["rule"], "run")
+                self.assertGreater(best["score"], 1)
+
+    def test_the_id_is_found_among_many_measurements(self):
+        events = simulate(6, 200)
+        random = Random(6)
+        noise = {f"m{n}": [str(random.randrange(600)) for _ in events] for n in range(150)}
+        self.db.load("log", noise | one_column(events) | common_columns(events), TYPES)
+        self.assertEqual(self.suggest(**TOLD)[0]["rule"], "ticket")
+
+    def test_a_stray_word_among_times_is_no_time(self):
+        events = simulate(7, 200)
+        table = one_column(events) | common_columns(events)
+        table["when"][5] = "n/a"
+        self.load_shuffled(table, {})
+        best = self.suggest()[0]
+        self.assertEqual((best["rule"], best["ts"]), ("ticket", "when"))
+        self.assertIn("has no time", self.db.messages(call_text("suggest_cases", "log")))
+
     def test_a_number_or_source_order_serves_as_the_time(self):
         events = simulate(4, 200)
         table = one_column(events) | common_columns(events)
