@@ -5,7 +5,6 @@
 #include "utils/timestamp.h"
 
 #include "format/column_type.h"
-#include "format/date_text.h"
 #include "format/number_text.h"
 
 /* After this many values, a column in which hardly any has a type is plain text. */
@@ -14,6 +13,9 @@
 /* Outline and version numbers are small. */
 #define OUTLINE_DIGITS 3
 #define OUTLINE_TENTHS 10000
+
+/* Seconds that are read as years lie further apart than the years of a log. */
+#define SCATTERED_YEARS 5
 
 #define NULL_VALUES_HINT "Correct it, or list it in null_values if it stands for no value."
 
@@ -85,6 +87,24 @@ observe_number(TypedColumn *column, const CsvField *value, unsigned long long li
 	return true;
 }
 
+static void
+observe_short_year(TypedColumn *column, const DateText *date)
+{
+	column->has_dashed_short_year |= date->separator == '-';
+	column->clock_like += date->may_be_clock;
+	for (int order = DAY_FIRST; order <= YEAR_FIRST; order *= 2)
+	{
+		if (!(date->fits & order))
+			continue;
+
+		DateSpan *span = &column->short_year_spans[ORDER_INDEX(order)];
+		int rank = date_text_rank(date, order);
+
+		span->first = span->first ? Min(span->first, rank) : rank;
+		span->last = Max(span->last, rank);
+	}
+}
+
 /* Returns the orders that the value fits. */
 static int
 observe_date(TypedColumn *column, const CsvField *value, unsigned long long line)
@@ -94,10 +114,13 @@ observe_date(TypedColumn *column, const CsvField *value, unsigned long long line
 	if (!date_text_read(&date, value->text, value->length))
 		return 0;
 	column->date_like++;
-	if (date.order_matters && date.fits == EITHER_FIRST)
+	if (date.order_matters && (date.fits & EITHER_FIRST) == EITHER_FIRST)
 		witness(&column->either_order, value, line);
-	if (date.may_be_year_first)
-		witness(&column->year_may_be_first, value, line);
+	if (date.has_short_year && date.ends_in_year)
+	{
+		witness(&column->short_year, value, line);
+		observe_short_year(column, &date);
+	}
 	return date.fits;
 }
 
@@ -119,12 +142,12 @@ column_type_observe(TypedColumn *column, const CsvField *value, unsigned long lo
 			column->is_plain_text =
 				column->numbers + column->date_like + column->booleans < column->values / 16;
 	}
-	for (int order = DAY_FIRST; order <= MONTH_FIRST; order++)
+	for (int order = DAY_FIRST; order <= YEAR_FIRST; order *= 2)
 	{
 		if (orders & order)
-			column->dates[order - 1]++;
+			column->dates[ORDER_INDEX(order)]++;
 		else
-			witness(&column->against_order[order - 1], value, line);
+			witness(&column->against_order[ORDER_INDEX(order)], value, line);
 	}
 }
 
@@ -138,40 +161,110 @@ warn_stays_text(const TypedColumn *column, const Witness *first, const char *rea
 			errhint("%s", hint));
 }
 
-static void
-decide_date(TypedColumn *column, int given_order)
+static bool
+fits_order(const TypedColumn *column, int order)
 {
-	int likelier = column->dates[0] >= column->dates[1] ? DAY_FIRST : MONTH_FIRST;
-	int order = given_order ? given_order : likelier;
-	const Witness *against = &column->against_order[order - 1];
-	bool fits_other = column->against_order[(EITHER_FIRST ^ order) - 1].line == 0;
+	return column->against_order[ORDER_INDEX(order)].line == 0;
+}
 
-	if (against->line > 0 && fits_other)
-		ereport(ERROR, errcode(ERRCODE_DATETIME_FIELD_OVERFLOW),
-				errmsg("\"%s\" in column \"%s\" on line %llu does not fit date_order %s",
-					   against->value, column->name, against->line,
-					   order == DAY_FIRST ? "DMY" : "MDY"),
-				errhint("Every date in the column fits the other order."));
-	if (against->line > 0)
-		warn_stays_text(column, against,
-						column->dates[0] == column->dates[1] ? "cannot be read as a date"
-						: order == DAY_FIRST                 ? "is not a date with the day first"
-															 : "is not a date with the month first",
-						NULL_VALUES_HINT " Of the names of zones, only UTC and GMT are read.");
-	else if (!given_order && column->year_may_be_first.line > 0)
-		warn_stays_text(column, &column->year_may_be_first, "could have its year first or last",
-						"If the year is last, pass date_order => 'DMY' or 'MDY'.");
-	else if (!given_order && fits_other && column->either_order.line > 0)
+static int
+short_year_span(const TypedColumn *column, int order)
+{
+	const DateSpan *span = &column->short_year_spans[ORDER_INDEX(order)];
+
+	return span->last - span->first;
+}
+
+/* Days that are taken for years spread a log over decades. */
+static bool
+is_narrower_year_first(const TypedColumn *column, int order)
+{
+	return fits_order(column, YEAR_FIRST) &&
+		   short_year_span(column, YEAR_FIRST) < short_year_span(column, order);
+}
+
+static bool
+may_hold_clock_times(const TypedColumn *column, int order)
+{
+	const DateSpan *span = &column->short_year_spans[ORDER_INDEX(order)];
+	int first_year = span->first / RANKS_PER_YEAR;
+	int last_year = span->last / RANKS_PER_YEAR;
+
+	/* Times in whole minutes all fall in the year 2000. */
+	return column->clock_like == column->values &&
+		   (last_year - first_year > SCATTERED_YEARS || (first_year == 2000 && last_year == 2000));
+}
+
+/* Warns or raises an error unless the values leave no doubt of the order, which they all fit. */
+static bool
+confirm_order(const TypedColumn *column, int order)
+{
+	bool is_open = fits_order(column, EITHER_FIRST ^ order) && column->either_order.line > 0;
+
+	if (may_hold_clock_times(column, order))
+		warn_stays_text(column, &column->short_year, "could be a date or a time of day",
+						"If the column holds dates, pass date_order.");
+	else if (column->has_dashed_short_year || (!is_open && is_narrower_year_first(column, order)))
+		warn_stays_text(column, &column->short_year, "could have its year first or last",
+						"Pass date_order => 'YMD' if the year is first, or else 'DMY' or 'MDY'.");
+	else if (is_open)
 		ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
 				errmsg("column \"%s\" needs date_order: \"%s\" on line %llu could have the day or "
 					   "the month first",
 					   column->name, column->either_order.value, column->either_order.line),
-				errhint("Pass date_order => 'DMY' or date_order => 'MDY'."));
+				errhint("Pass date_order => 'DMY' or date_order => 'MDY'%s.",
+						fits_order(column, YEAR_FIRST) ? ", or 'YMD' if the year is first" : ""));
 	else
+		return true;
+	return false;
+}
+
+static void
+decide_date(TypedColumn *column, int given_order)
+{
+	static const char *const names[ORDERS] = {"DMY", "MDY", "YMD"};
+	static const char *const faults[ORDERS] = {"is not a date with the day first",
+											   "is not a date with the month first",
+											   "is not a date with the year first"};
+	int likelier = column->dates[0] >= column->dates[1] ? DAY_FIRST : MONTH_FIRST;
+	int order = given_order ? given_order : likelier;
+	int index = ORDER_INDEX(order);
+	const Witness *against = &column->against_order[index];
+
+	if (against->line > 0 && fits_order(column, likelier))
+		ereport(ERROR, errcode(ERRCODE_DATETIME_FIELD_OVERFLOW),
+				errmsg("\"%s\" in column \"%s\" on line %llu does not fit date_order %s",
+					   against->value, column->name, against->line, names[index]),
+				errhint("Every date in the column fits %s.", names[ORDER_INDEX(likelier)]));
+	if (against->line > 0)
+		warn_stays_text(
+			column, against,
+			column->dates[0] == column->dates[1] ? "cannot be read as a date" : faults[index],
+			fits_order(column, YEAR_FIRST)
+				? "Correct it, or pass date_order => 'YMD' if the year is first."
+				: NULL_VALUES_HINT " Of the names of zones, only UTC and GMT are read.");
+	else if (given_order || confirm_order(column, order))
 	{
 		column->type = TIMESTAMPTZOID;
 		column->order = order;
 	}
+}
+
+static void
+warn_of_opposite_orders(const TypedColumn *columns, int count)
+{
+	const TypedColumn *settled[ORDERS] = {0};
+
+	for (int i = count - 1; i >= 0; i--)
+		if (columns[i].order && columns[i].dates[0] != columns[i].dates[1])
+			settled[ORDER_INDEX(columns[i].order)] = &columns[i];
+	if (settled[0] && settled[1])
+		ereport(
+			WARNING,
+			errmsg(
+				"column \"%s\" is read with the day first, but column \"%s\" with the month first",
+				settled[0]->name, settled[1]->name),
+			errhint("Each has a date that fits only that order. Check that neither is a mistake."));
 }
 
 static bool
@@ -268,6 +361,7 @@ column_types_decide(TypedColumn *columns, int count, TypeHints hints)
 				 !(column->number_traits & NUMBER_IS_CODE))
 			warn_stays_text(column, &column->not_number, "is not a number", NULL_VALUES_HINT);
 	}
+	warn_of_opposite_orders(columns, count);
 }
 
 Datum

@@ -2,14 +2,14 @@
  * Works out the type of a column of text from every one of its values, and then converts them.
  *
  * A column gets a type other than text only if every value has it, in one convention, and no two
- * identifiers become one. A column takes about 200 bytes, and 2.5kB more if it has decimals.
+ * identifiers become one. A column takes about 300 bytes, and 2.5kB more if it has decimals.
  */
 #ifndef EVENTMINE_COLUMN_TYPE_H
 #define EVENTMINE_COLUMN_TYPE_H
 
 #include "core/budget.h"
 #include "format/csv_row.h"
-#include "pgtime.h"
+#include "format/date_text.h"
 
 /* The first value of some kind, for a message. */
 typedef struct Witness
@@ -18,7 +18,14 @@ typedef struct Witness
 	char *value;
 } Witness;
 
-/* Arrays of two are indexed by a convention or an order, less one. */
+/* The least and the greatest date_text_rank, or zeros. */
+typedef struct DateSpan
+{
+	int first;
+	int last;
+} DateSpan;
+
+/* Arrays are indexed by a convention less one, or by ORDER_INDEX. */
 typedef struct TypedColumn
 {
 	char *name;
@@ -36,10 +43,13 @@ typedef struct TypedColumn
 	uint8 *tenths_seen;
 
 	uint64 date_like;
-	uint64 dates[2];
-	Witness against_order[2];
+	uint64 dates[ORDERS];
+	Witness against_order[ORDERS];
 	Witness either_order; /* 03/04/2024 */
-	Witness year_may_be_first;
+	Witness short_year;
+	bool has_dashed_short_year; /* 24-04-03 */
+	DateSpan short_year_spans[ORDERS];
+	uint64 clock_like; /* 14.05.00 */
 
 	/* The verdict. */
 	Oid type;

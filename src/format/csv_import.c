@@ -283,6 +283,8 @@ describe_column(const TypedColumn *column)
 		remark = column->type == NUMERICOID ? " (decimal comma)" : " (points between thousands)";
 	else if (column->type == INT8OID && (column->number_traits & NUMBER_HAS_COMMA))
 		remark = " (commas between thousands)";
+	else if (column->order == YEAR_FIRST)
+		remark = column->short_year.line ? " (year first)" : "";
 	else if (column->order && (column->either_order.line || column->dates[0] != column->dates[1]))
 		remark = column->order == DAY_FIRST ? " (day first)" : " (month first)";
 	return psprintf("%s %s%s", quote_identifier(column->name),

@@ -17,7 +17,7 @@ typedef struct CsvRequest
 	char delimiter;       /* or 0 */
 	const char *encoding; /* or NULL */
 	List *null_values;    /* of char * */
-	int date_order;       /* DAY_FIRST, MONTH_FIRST or 0 */
+	int date_order;       /* DAY_FIRST, MONTH_FIRST, YEAR_FIRST or 0 */
 	pg_tz *zone;
 } CsvRequest;
 

@@ -5,9 +5,11 @@
 #include "format/csv_layout.h"
 #include "format/date_text.h"
 #include "format/number_text.h"
+#include "format/signature.h"
 
 #define SAMPLE_BYTES TEXT_PIECE_BYTES
 #define SAMPLE_ROWS 500
+#define MAX_DETAIL_ROWS 20
 
 /* The comma comes last, and so loses a tie, because it is the likeliest to be in the values. */
 static const char usual_delimiters[] = "\t;|,";
@@ -18,10 +20,12 @@ typedef struct Outline
 	Size offset;
 	int count;
 	int used;
+	int indent; /* empty fields at the start */
 	int filled; /* fields that are not empty */
 	int typed;  /* those that are numbers or dates */
 	bool is_comment;
 	bool is_malformed;
+	bool is_miscut; /* the split seems to run through quotes, or through a comma's padding */
 	bool gap_follows;
 } Outline;
 
@@ -30,7 +34,8 @@ typedef struct Sample
 	Outline rows[SAMPLE_ROWS];
 	int count;
 	int usual_fields;
-	int width; /* the columns that the usual rows use */
+	int width;  /* the columns that the usual rows use */
+	int indent; /* those at the start that they all leave empty */
 } Sample;
 
 bool
@@ -64,10 +69,18 @@ outline_of(const CsvRow *row, Size offset)
 
 	for (int i = 0; i < Min(row->used, CSV_MAX_COLUMNS); i++)
 	{
-		if (row->fields[i].length == 0)
+		const CsvField *field = &row->fields[i];
+
+		if (field->length == 0)
+		{
+			outline.indent += outline.indent == i;
 			continue;
+		}
 		outline.filled++;
-		outline.typed += is_typed(&row->fields[i], i);
+		outline.typed += is_typed(field, i);
+		outline.is_miscut |=
+			field->text[field->length - 1] == ',' ||
+			(!field->has_doubled_quotes && memchr(field->text, '"', field->length));
 	}
 	return outline;
 }
@@ -92,9 +105,27 @@ measure(Sample *sample)
 			sample->usual_fields = sample->rows[i].count;
 		}
 	}
+	sample->indent = sample->usual_fields;
 	for (int i = 0; i < sample->count; i++)
-		if (sample->rows[i].count == sample->usual_fields)
-			sample->width = Max(sample->width, sample->rows[i].used);
+	{
+		if (sample->rows[i].count != sample->usual_fields)
+			continue;
+		sample->width = Max(sample->width, sample->rows[i].used);
+		sample->indent = Min(sample->indent, sample->rows[i].indent);
+	}
+}
+
+/* Where lines end in CR CR LF, a gap follows every row and sets none apart. */
+static void
+ignore_double_spacing(Sample *sample)
+{
+	if (sample->count < 3)
+		return;
+	for (int i = 0; i < sample->count - 1; i++)
+		if (!sample->rows[i].gap_follows)
+			return;
+	for (int i = 0; i < sample->count; i++)
+		sample->rows[i].gap_follows = false;
 }
 
 static void
@@ -114,18 +145,71 @@ take_sample(Sample *sample, CsvReader *reader, char *start, char delimiter)
 			sample->rows[sample->count - 1].gap_follows = true;
 		start = after;
 	}
+	ignore_double_spacing(sample);
 	measure(sample);
 }
 
 static bool
 could_be_header(const Sample *sample, const Outline *row)
 {
-	/* With two columns, one name may well be empty. */
-	bool lacks_one_name = sample->width == 2 && !row->gap_follows && row->used == 2;
+	bool starts_block = row == sample->rows || row[-1].gap_follows || row[-1].is_comment;
 
-	if (row->count < sample->width || (row->filled * 2 <= sample->width && !lacks_one_name))
+	/* A title starts in the first column, whereas pandas leaves its index without names. */
+	bool lacks_first_names = row->indent > sample->indent && row->used == sample->width &&
+							 !row->gap_follows && (starts_block || sample->width == 2);
+
+	if (row->count < sample->width || (row->filled * 2 <= sample->width && !lacks_first_names))
 		return false;
-	return row->count == sample->usual_fields || !(row->is_comment || row->gap_follows);
+	if (row->count == sample->usual_fields)
+		return true;
+	return row->is_comment ? row->used >= sample->width && row->used <= sample->usual_fields
+						   : !row->gap_follows;
+}
+
+/* Whether numbers or dates are the rule below a row, so that their absence marks it as names. */
+static bool
+heads_typed_rows(const Sample *sample, int place)
+{
+	int typed = 0;
+
+	for (int i = place + 1; i < sample->count; i++)
+		typed += sample->rows[i].typed > 0;
+	return typed * 2 > sample->count - place - 1;
+}
+
+/* In a narrow table, "Created by:,Bob," passes for a header. The real one follows a gap. */
+static int
+skip_details(const Sample *sample, int first)
+{
+	int fullest = 0;
+
+	if (sample->rows[first].indent > sample->indent)
+		return first;
+	for (int i = first + 1; i < Min(sample->count - 1, first + MAX_DETAIL_ROWS); i++)
+	{
+		const Outline *row = &sample->rows[i];
+
+		fullest = Max(fullest, row[-1].filled);
+		if (row[-1].gap_follows && !row->gap_follows && row->filled > fullest && row->typed == 0 &&
+			could_be_header(sample, row) && (first > 0 || heads_typed_rows(sample, i)))
+			return i;
+	}
+	return first;
+}
+
+/* Whether the row directly above the header, which is to be skipped, could be the header too. */
+static bool
+has_rival(const Sample *sample, int place)
+{
+	const Outline *above = &sample->rows[place - 1];
+
+	if (above->gap_follows)
+		return above->indent > sample->indent && above->used == sample->width;
+	if (above->is_comment && above->filled > 1)
+		return above->filled * 2 > sample->width && !heads_typed_rows(sample, place);
+	if (above->count < sample->width)
+		return false;
+	return sample->width == 2 || above->indent > sample->indent || !heads_typed_rows(sample, place);
 }
 
 /* Returns the header's place in the sample. */
@@ -137,8 +221,14 @@ find_header(const Sample *sample, bool *in_doubt)
 
 	while (first < sample->count && !could_be_header(sample, &rows[first]))
 		first++;
-	if (first == 0 || first == sample->count)
+	if (first == sample->count)
 		return 0;
+
+	int below_details = skip_details(sample, first);
+
+	*in_doubt = below_details > first;
+	if (*in_doubt || first == 0)
+		return below_details;
 
 	int widest = 0; /* of the rows above that are not comments */
 	int next_best = -1;
@@ -158,7 +248,10 @@ find_header(const Sample *sample, bool *in_doubt)
 	if (rows[first].typed > 0 && !(is_set_apart && widest <= 1))
 		return Max(next_best, 0);
 	if (widest == 0 || (widest == 1 && (is_set_apart || has_data_below)))
+	{
+		*in_doubt = has_rival(sample, first);
 		return first;
+	}
 	if (is_set_apart && (widest < sample->width || has_data_below))
 	{
 		/* Details of the export, unless they fill much of the width: then perhaps another table. */
@@ -225,6 +318,15 @@ score(const Sample *sample, const CsvLayout *layout)
 	return fitting;
 }
 
+/* Whether there are rows and columns, which a stray delimiter or one at each line's end lacks. */
+static bool
+is_clean_table(const Sample *sample, const CsvLayout *layout)
+{
+	const Outline *header = &sample->rows[layout->title_rows];
+
+	return layout->title_rows + 1 < sample->count && header->used > 1 && !header->is_miscut;
+}
+
 /* Excel's "sep=;" line. Returns where the rest starts. */
 static char *
 read_separator_line(char *start, char *end, char *delimiter)
@@ -248,12 +350,14 @@ CsvLayout
 csv_layout_find(CsvReader *reader, char delimiter)
 {
 	csv_reader_rewind(reader, SAMPLE_BYTES);
+	signature_refuse_markup(reader->next, reader->end - reader->next);
 
 	char *start = read_separator_line(reader->next, reader->end, &delimiter);
 	Size offset = start - reader->next;
 	Sample *sample = palloc(sizeof(Sample));
 	CsvLayout best = {.delimiter = ',', .header_offset = offset};
 	double best_score = 0;
+	bool best_beats_comma = false;
 
 	if (delimiter != '\0')
 	{
@@ -266,10 +370,12 @@ csv_layout_find(CsvReader *reader, char delimiter)
 
 		CsvLayout layout = layout_of(sample, *candidate, offset);
 		double fit = score(sample, &layout);
+		bool wins_tie =
+			layout.usual_fields > best.usual_fields && !(*candidate == ',' && best_beats_comma);
 
-		if (fit > best_score ||
-			(fit > 0 && fit == best_score && layout.usual_fields > best.usual_fields))
+		if (fit > best_score || (fit > 0 && fit == best_score && wins_tie))
 		{
+			best_beats_comma = is_clean_table(sample, &layout);
 			best = layout;
 			best_score = fit;
 		}

@@ -129,6 +129,7 @@ read_named_date(Cursor *cursor, DateText *date)
 		c = start;
 
 	bool day_is_first = !year_is_first && read_day(&c, date);
+	bool starts_with_pair = day_is_first && c == *cursor + 2;
 
 	if (c > start)
 		skip_separator(&c);
@@ -147,6 +148,8 @@ read_named_date(Cursor *cursor, DateText *date)
 
 		if (!read_year(&c, date) || (date->has_short_year && (*c == ':' || !is_apart)))
 			return false;
+		date->ends_in_year = day_is_first && date->has_short_year;
+		date->may_be_year_first = starts_with_pair && date->has_short_year;
 	}
 	*cursor = c;
 	return true;
@@ -175,6 +178,7 @@ read_numeric_date(Cursor *cursor, DateText *date)
 
 	bool may_be_code;
 
+	date->separator = separator;
 	if (first_digits == 4)
 	{
 		int day_digits = read_digits(&c, 3, &date->day);
@@ -182,6 +186,7 @@ read_numeric_date(Cursor *cursor, DateText *date)
 		if (day_digits == 0 || day_digits == 3)
 			return false;
 		date->year = first;
+		date->is_iso = separator == '-';
 		may_be_code = month_digits + day_digits < 4 && (separator == '.' || first < 1900);
 	}
 	else
@@ -190,7 +195,10 @@ read_numeric_date(Cursor *cursor, DateText *date)
 			return false;
 		date->day = first;
 		date->order_matters = date->day != date->month;
-		date->may_be_year_first = date->has_short_year && separator == '-';
+		date->ends_in_year = true;
+		date->may_be_year_first = date->has_short_year && first_digits == 2;
+		date->may_be_clock = date->has_short_year && separator == '.' && !is_spaced && *c == '\0' &&
+							 first < HOURS_PER_DAY && date->year < SECS_PER_MINUTE;
 		may_be_code = date->has_short_year ? separator != '/' && first_digits + month_digits < 4
 										   : first_digits + month_digits < 4 && date->year < 1900;
 	}
@@ -211,6 +219,7 @@ read_compact_date(Cursor *cursor, DateText *date)
 	if (read_digits(&c, 4, &date->year) < 4 || read_digits(&c, 2, &date->month) < 2 ||
 		read_digits(&c, 2, &date->day) < 2 || *c != 'T')
 		return false;
+	date->is_iso = true;
 	*cursor = c;
 	return true;
 }
@@ -234,7 +243,6 @@ read_clock(Cursor *c, DateText *date)
 {
 	int hour_digits = read_digits(c, 2, &date->hour);
 	char separator = **c;
-	bool has_seconds;
 
 	if (hour_digits == 0)
 		return false;
@@ -242,18 +250,18 @@ read_clock(Cursor *c, DateText *date)
 	{
 		if (read_digits(c, 2, &date->minute) < 2)
 			return false;
-		has_seconds = skip(c, separator);
+		date->has_seconds = skip(c, separator);
 
 		/* 10.50 could be ten and a half. */
-		if (separator == '.' && !has_seconds)
+		if (separator == '.' && !date->has_seconds)
 			return false;
 	}
 	else if (read_digits(c, 2, &date->minute) == 2)
-		has_seconds = is_digit(**c);
+		date->has_seconds = is_digit(**c);
 	else
 		return false;
 
-	if (!has_seconds)
+	if (!date->has_seconds)
 		return true;
 	if (read_digits(c, 2, &date->second) < 2)
 		return false;
@@ -300,6 +308,14 @@ read_offset(Cursor *c, DateText *date)
 	return true;
 }
 
+/* Outside ISO 8601, the end of 10:00-11:00 is a second time rather than an offset. */
+static bool
+continues_as_range(Cursor c, const DateText *date)
+{
+	return *c == '-' && c[-1] != ' ' && !date->is_iso && !date->has_seconds &&
+		   strspn(c + 1, "0123456789") <= 2;
+}
+
 /* Returns whether what follows the date is a valid time, or nothing. */
 static bool
 read_time(Cursor c, DateText *date)
@@ -323,7 +339,8 @@ read_time(Cursor c, DateText *date)
 	if (*c != '\0')
 	{
 		skip_spaces(&c);
-		if (!read_meridian(&c, date) || !read_offset(&c, date) || *c != '\0')
+		if (!read_meridian(&c, date) || continues_as_range(c, date) || !read_offset(&c, date) ||
+			*c != '\0')
 			return false;
 	}
 	return !time_overflows(date->hour, date->minute, date->second, date->microsecond);
@@ -340,6 +357,11 @@ fill_tm(const DateText *date, int order, struct pg_tm *tm)
 						 .tm_hour = date->hour,
 						 .tm_min = date->minute,
 						 .tm_sec = date->second};
+	if (order == YEAR_FIRST && date->may_be_year_first)
+	{
+		tm->tm_year = date->day;
+		tm->tm_mday = date->year;
+	}
 	return ValidateDate(DTK_DATE_M, false, date->has_short_year, false, tm) == 0;
 }
 
@@ -371,7 +393,20 @@ date_text_read(DateText *date, const char *text, int length)
 		date->fits = date->order_matters ? DAY_FIRST : EITHER_FIRST;
 	if (date->order_matters && fill_tm(date, MONTH_FIRST, &tm))
 		date->fits |= MONTH_FIRST;
+	if (date->may_be_year_first ? fill_tm(date, YEAR_FIRST, &tm)
+								: date->fits && !date->ends_in_year)
+		date->fits |= YEAR_FIRST;
 	return true;
+}
+
+int
+date_text_rank(const DateText *date, int order)
+{
+	struct pg_tm tm;
+
+	(void) fill_tm(date, order, &tm);
+	return tm.tm_year * RANKS_PER_YEAR + (tm.tm_mon - 1) * (RANKS_PER_YEAR / MONTHS_PER_YEAR) +
+		   tm.tm_mday - 1;
 }
 
 TimestampTz

@@ -14,13 +14,22 @@
 /* Sets of orders are bit masks. */
 #define DAY_FIRST 1
 #define MONTH_FIRST 2
+#define YEAR_FIRST 4
 #define EITHER_FIRST (DAY_FIRST | MONTH_FIRST)
+
+/* An order's place in an array. */
+#define ORDERS 3
+#define ORDER_INDEX(order) ((order) / 2)
 
 typedef struct DateText
 {
 	int fits; /* the orders in which it is valid: none for 31/02/2024 or an unknown zone */
 	bool order_matters;     /* 03/04/2024, but not 2024-04-03 or 04/04/2024 */
-	bool may_be_year_first; /* 24-04-03 */
+	bool ends_in_year;      /* 03/04/2024 or 3-Apr-24, unless the year may be first */
+	bool may_be_year_first; /* 24/04/03 or 24-Apr-03: year and day are swapped under YEAR_FIRST */
+	bool may_be_clock;      /* 14.05.00 */
+	char separator;         /* of a date in digits */
+	bool is_iso;
 
 	int year;
 	int month; /* it and day are swapped under MONTH_FIRST, if the order matters */
@@ -29,6 +38,7 @@ typedef struct DateText
 	int hour;
 	int minute;
 	int second;
+	bool has_seconds;
 	fsec_t microsecond;
 	bool has_offset;
 	int seconds_west;
@@ -39,6 +49,11 @@ extern bool date_text_read(DateText *date, const char *text, int length);
 
 /* The date must fit the order. The zone is for one that has no offset. */
 extern TimestampTz date_text_value(const DateText *date, int order, pg_tz *zone);
+
+/* For comparing spans: a count of days in which every month has 31. The date must fit the order. */
+extern int date_text_rank(const DateText *date, int order);
+
+#define RANKS_PER_YEAR (MONTHS_PER_YEAR * 31)
 
 /* A zone's name, or an offset east of Greenwich such as +02:00. Anything else is an error. */
 extern pg_tz *date_text_zone(const char *name);

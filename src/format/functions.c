@@ -36,9 +36,11 @@ argument_date_order(FunctionCallInfo fcinfo, int number)
 
 	if (text == NULL)
 		return 0;
+	if (pg_strcasecmp(text, "YMD") == 0)
+		return YEAR_FIRST;
 	if (pg_strcasecmp(text, "DMY") != 0 && pg_strcasecmp(text, "MDY") != 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("date_order must be DMY or MDY, not \"%s\"", text),
+				errmsg("date_order must be DMY, MDY or YMD, not \"%s\"", text),
 				errhint("Dates that begin with a year of four digits need no date_order."));
 	return pg_strcasecmp(text, "DMY") == 0 ? DAY_FIRST : MONTH_FIRST;
 }

@@ -6,6 +6,9 @@
 #define UNPACK "Unpack it first. Of compressed files, only gzip is read."
 #define EXPORT "Export the data as CSV."
 
+#define MARKUP_BYTES 4096
+#define SPACE " \t\r\n"
+
 typedef struct Signature
 {
 	Size offset;
@@ -37,14 +40,16 @@ static const Signature signatures[] = {
 	{0, BYTES("SQLite format 3\0"), "an SQLite database", EXPORT},
 	{0, BYTES("%PDF-"), "a PDF document", EXPORT},
 	{0, BYTES("<?xml "), "XML", EXPORT},
-	{0, BYTES("<!DOCTYPE "), "HTML", EXPORT},
-	{0, BYTES("<!doctype "), "HTML", EXPORT},
-	{0, BYTES("<html"), "HTML", EXPORT},
-	{0, BYTES("{\""), "JSON", EXPORT},
-	{0, BYTES("[{\""), "JSON", EXPORT},
 	{0, BYTES("\xff\xfe\0\0"), "UTF-32", "Save it as UTF-8."},
 	{0, BYTES("\0\0\xfe\xff"), "UTF-32", "Save it as UTF-8."},
 };
+
+static void
+refuse(const char *format, const char *cure)
+{
+	ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+			errmsg("the file cannot be read as CSV: it is %s", format), errhint("%s", cure));
+}
 
 void
 signature_refuse_other_formats(const char *start, Size length)
@@ -55,8 +60,79 @@ signature_refuse_other_formats(const char *start, Size length)
 
 		if (signature->offset + signature->length <= length &&
 			memcmp(start + signature->offset, signature->bytes, signature->length) == 0)
-			ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
-					errmsg("the file cannot be read as CSV: it is %s", signature->format),
-					errhint("%s", signature->cure));
+			refuse(signature->format, signature->cure);
 	}
+}
+
+static const char *
+skip_space(const char *c)
+{
+	return c + strspn(c, SPACE);
+}
+
+static bool
+ends_line(const char *c)
+{
+	c += strspn(c, " \t");
+	return *c == '\0' || *c == '\r' || *c == '\n';
+}
+
+static bool
+begins_with(const char *c, const char *word)
+{
+	return pg_strncasecmp(c, word, strlen(word)) == 0;
+}
+
+/* Names such as [id], {id} and [0,10) are not JSON. */
+static bool
+is_json(const char *c)
+{
+	int depth = 0;
+
+	for (; *c == '['; c = skip_space(c + 1), depth++)
+		if (ends_line(c + 1))
+			return true;
+	if (*c == '{')
+	{
+		c = skip_space(c + 1);
+		return *c == '"' || (*c == '}' && (depth > 0 || ends_line(c + 1)));
+	}
+	if (depth == 0)
+		return false;
+
+	const char *end = c + strspn(c, "0123456789.,- ");
+	bool is_list = end == c || memchr(c, ',', end - c);
+
+	return *c == '"' || (*end == ']' && is_list && (depth > 1 || ends_line(end + 1)));
+}
+
+/* Names such as <id>, <5 and <b>id</b> are followed by a delimiter or text, and a root by a tag. */
+static bool
+is_xml(const char *c)
+{
+	if (begins_with(c, "<?xml") || begins_with(c, "<!--") || begins_with(c, "<!doctype "))
+		return true;
+	if (*c != '<' || !(isalpha((unsigned char) c[1]) || c[1] == '_'))
+		return false;
+
+	const char *name_end = c + strcspn(c, SPACE ",;|>");
+	const char *end = name_end + strcspn(name_end, "<>");
+	bool has_attribute = memchr(name_end, '=', end - name_end) != NULL;
+
+	if (*end != '>' || !(has_attribute || skip_space(name_end) == end))
+		return false;
+	return end[1] == '<' ||
+		   (ends_line(end + 1) && (has_attribute || end[-1] == '/' || *skip_space(end + 1) == '<'));
+}
+
+void
+signature_refuse_markup(const char *start, Size length)
+{
+	const char *text = skip_space(pnstrdup(start, Min(length, MARKUP_BYTES)));
+
+	if (is_json(text))
+		refuse("JSON", EXPORT);
+	if (is_xml(text))
+		refuse(begins_with(text, "<html") || begins_with(text, "<!doctype html") ? "HTML" : "XML",
+			   EXPORT);
 }

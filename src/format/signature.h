@@ -7,4 +7,7 @@
 /* Raises an error that names the format and the cure, if the file begins like one of them. */
 extern void signature_refuse_other_formats(const char *start, Size length);
 
+/* The same for JSON, XML and HTML, in text that has been decoded. */
+extern void signature_refuse_markup(const char *start, Size length);
+
 #endif

@@ -263,6 +263,35 @@ has_high_bit(const unsigned char *bytes, int length)
 	return (bits & UINT64CONST(0x8080808080808080)) != 0;
 }
 
+/* By the character: PostgreSQL's check of a string reads all of it to find each stray byte. */
+static int
+decode_mixed(TextStream *stream, unsigned char *out)
+{
+	Pending *raw = &stream->raw;
+	int written = 0;
+
+	/* Only at the start of a call is a character near the end known not to be cut. */
+	do
+	{
+		int length = raw->next[0] != 0 && !IS_HIGHBIT_SET(raw->next[0])
+						 ? 1
+						 : pg_encoding_verifymbchar(PG_UTF8, (char *) raw->next, raw->length);
+
+		if (length > 0)
+		{
+			for (int i = 0; i < length; i++)
+				out[written + i] = raw->next[i];
+			consume(raw, length);
+		}
+		else
+			length = convert(stream->to_utf8, PG_WIN1252, PG_UTF8, raw, 1, out + written);
+		if (length == 0)
+			break;
+		written += length;
+	} while (raw->length >= LOOKAHEAD);
+	return written;
+}
+
 static int
 decode_utf8(TextStream *stream, unsigned char *out)
 {
@@ -315,7 +344,7 @@ read_utf8(TextStream *stream, unsigned char *out)
 	if (is_utf16)
 		written = decode_utf16(raw, stream->encoding, out);
 	else if (stream->encoding == PG_UTF8)
-		written = decode_utf8(stream, out);
+		written = stream->stray_line > 0 ? decode_mixed(stream, out) : decode_utf8(stream, out);
 	else
 		written = convert(stream->to_utf8, stream->encoding, PG_UTF8, raw, raw->length, out);
 	if (written == 0)

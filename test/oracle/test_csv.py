@@ -28,6 +28,7 @@ DATE_FORMATS = [
     ("%Y/%m/%dT%H:%M:%SZ", None),
     ("%d.%m.%Y %H:%M:%S", "DMY"),
     ("%d/%m/%y %H:%M:%S", "DMY"),
+    ("%y/%m/%d %H:%M:%S", "YMD"),
     ("%m/%d/%Y %I:%M:%S %p", "MDY"),
     ("%d-%b-%Y %H:%M:%S", None),
     ("%A, %B %d, %Y %I:%M:%S %p", None),
@@ -193,6 +194,88 @@ class Files(DatabaseTest):
                 got = Imported(self.db, text)
                 self.assertEqual((got.names, len(got.rows)), (names, rows))
 
+    def test_no_row_is_lost_to_the_header_without_a_warning(self):
+        for text, names, rows, warns in (
+            (",,n\na,x,foo\na,y,1\nb,x,2", "column_1 column_2 n", 3, False),
+            (",,n\r\r\na,x,foo\r\r\na,y,1\r\r\nb,x,2", "column_1 column_2 n", 3, False),
+            (",,n\n\na,x,foo\na,y,1\nb,x,2", "a x foo", 2, True),
+            ("#a,b,\n\nx,y,z\nu,v,1", "x y z", 1, True),
+            ("#case,act,res\nc1,a,x,\nc1,b,y,\nc2,b,z,", "#case act res", 3, False),
+            ("# case,act,res\nc1,a,x,\nc1,b,y,\nc2,b,z,", "# case act res", 3, False),
+            ("#case,act,res,\nc1,a,x\nc1,b,y\nc2,b,z", "#case act res", 3, False),
+            ("a,b,\n\nx,y,z\nu,v,w", "a b column_3", 2, False),
+            ("Report,,\ncase,act,n\nc1,a,1", "case act n", 1, False),
+            ("name,\nfoo,bar\nbaz,1", "foo bar", 1, True),
+            ("name,,\na,b,c\nd,e,1\nf,g,h", "a b c", 2, True),
+            (",n,\na,x,foo\na,y,1\nb,x,2", "a x foo", 2, True),
+            ("#case,act,res,note\nc1,a,x\nc1,b,y", "c1 a x", 1, True),
+            ("Report,,\nCreated by:,Bob,\n,,\ncase,act,n\n1,a,1\n2,b,1", "case act n", 2, True),
+            ("By:,Bob,\nOn:,2024-01-01,\n,,\ncase,act,n\n1,a,1\n2,b,1", "case act n", 2, True),
+        ):
+            with self.subTest(text=text):
+                got = Imported(self.db, text)
+                self.assertEqual((" ".join(got.names), len(got.rows)), (names, rows))
+                self.assertEqual(["for a title" in w for w in got.warnings], [True] * warns)
+
+    def test_the_comma_loses_a_tie_to_a_real_delimiter(self):
+        for text, names in (
+            (
+                "Name, Vorname;Betrag, EUR\nMeier, A;1,5\nMeier, B;2,5",
+                ["Name, Vorname", "Betrag, EUR"],
+            ),
+            ('a,b,"c;d"\n1,2,"x;y"', ["a", "b", "c;d"]),
+            ("a,b,c;\n1,2,x;", ["a", "b", "c;"]),
+            ("a,b,\tc\n1,2,\t3", ["a", "b", "c"]),
+        ):
+            with self.subTest(text=text):
+                self.assertEqual(Imported(self.db, text).names, names)
+
+    def test_markup_is_named(self):
+        for text, name in (
+            ('[\n  {\n    "id": 1\n  }\n]', "JSON"),
+            ('{\r\n "id": 1\r\n}', "JSON"),
+            ('{"id": 1}\n{"id": 2}', "JSON"),
+            ('\n[ { "id": 1 } ]', "JSON"),
+            ('["a","b"]\n[1,2]', "JSON"),
+            ("[[1,2],[3,4]]", "JSON"),
+            ('<?xml version="1.0"?>\n<log/>', "XML"),
+            ("<log>\n  <trace/>\n</log>", "XML"),
+            ('<log xes.version="1.0"><trace/></log>', "XML"),
+            ("<!-- a log -->\n<log/>", "XML"),
+            ("<!DOCTYPE html>\n<html>", "HTML"),
+            ("<HTML><body>", "HTML"),
+        ):
+            for codec in "utf-8", "utf-8-sig", "utf-16":
+                with self.subTest(text=text, codec=codec):
+                    self.assertRaisesRegex(
+                        SqlError, f"it is {name}", Imported, self.db, text.encode(codec)
+                    )
+
+    def test_names_in_brackets_are_not_markup(self):
+        for names in (
+            ["[id]", "[n]"],
+            ["[1]"],
+            ["{id}", "n"],
+            ["<id>", "<n>"],
+            ["<id>"],
+            ["<a", "b>"],
+            ["<5", ">=5"],
+            ["<b>id</b>", "n"],
+        ):
+            for delimiter in ",\t":
+                with self.subTest(names=names, delimiter=delimiter):
+                    text = delimiter.join(names) + "\n" + delimiter.join("x" * len(names))
+                    self.assertEqual(Imported(self.db, text).names, names)
+
+    def test_utf8_mixed_with_windows_1252(self):
+        row = "é漢😀,".encode() + "Prüfung €\n".encode("cp1252")
+        data = b"a,b\n" + row * 20_000
+        self.assert_rows(Imported(self.db, data).rows, [["é漢😀", "Prüfung €"]] * 20_000)
+        self.assertEqual(Imported(self.db, data + b"x,\xe4").rows[-1], ["x", "ä"])
+        for fault in b"\x81", b"\0":
+            with self.assertRaisesRegex(SqlError, "line 20002 "):
+                Imported(self.db, data + fault + row)
+
     def test_names_are_distinct_and_fit(self):
         got = Imported(self.db, ",".join(["é" * 40] * 1600))
         self.assertEqual(got.names[:2], ["é" * 31, "é" * 30 + "_2"])
@@ -277,6 +360,11 @@ class Values(DatabaseTest):
             ["2024-03-02 13:00 PM"],
             ["2024-03-02 10:00+99"],
             ["2023-02-29"],
+            ["13.03.2024 10:00-11:00"],
+            ["2024/03/13 10:00-11"],
+            ["13 Mar 2024 9:00am-11:00"],
+            ["14.05.00", "15.10.30", "09.12.45"],
+            ["14.05.00", "15.10.00"],
             ["yes", "no"],
         ):
             with self.subTest(values=values):
@@ -322,6 +410,9 @@ class Values(DatabaseTest):
             "2024-03-13 15:05:00 +0100 CET",
             "2024-03-13 14:05:00,000 UTC",
             "20240313T140500Z",
+            "2024-03-13 09:05-05:00",
+            "13.03.2024 09:05 -05:00",
+            "13.03.2024 09:05:00-05:00",
             "2024/3/13 2:05 pm",
             "13. 3. 2024 14:05",
             "13/Mar/2024:14:05:00 +0000",
@@ -331,6 +422,21 @@ class Values(DatabaseTest):
             "Wed Mar 13 2024 15:05:00 GMT+0100 (Central European Standard Time)",
         ]
         self.assertEqual(self.column(values), (TIME, [utc(2024, 3, 13, 14, 5)] * len(values)))
+
+    def test_years_of_two_digits(self):
+        days = [datetime(2024, 3, day, tzinfo=timezone.utc) for day in (13, 14)]
+        wanted = (TIME, [day.isoformat() for day in days])
+        for form in "%y/%m/%d %H:%M", "%y.%m.%d", "%y-%b-%d":
+            with self.subTest(form=form):
+                values = [day.strftime(form) for day in days]
+                self.assertEqual(self.column(values), ("text", values))
+                self.assertEqual(self.column(values, date_order="YMD"), wanted)
+        for form in "%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%b-%y":
+            with self.subTest(form=form):
+                self.assertEqual(self.column([day.strftime(form) for day in days]), wanted)
+
+        # 2013 has no leap day, which must not make it the narrower reading.
+        self.assertEqual(self.column(["13/01/24", "13/03/24"])[0], TIME)
 
     def test_edges_of_dates(self):
         for value, options, wanted in (

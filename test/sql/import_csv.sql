@@ -30,12 +30,18 @@ SELECT try(utf8(E'1,2024-03-02\n2,2024-03-03'));
 SELECT try(utf8(E'Orders\nwho,what\nAnn,pays'));
 SELECT try(utf8(E'amount\n1,5\n2,25'));
 SELECT try(utf8(E'who,cost\nAnn,1\nTotal,1'));
+SELECT try(utf8(E'name,\nfoo,bar\nbaz,1'));
+SELECT try(utf8(E'start,end\n13/03/2024,03/14/2024\n04/03/2024,04/03/2024'));
 
 -- Columns that only just stay text
 SELECT try(utf8(E'ts\n2024-02-28\n2024-02-29\n2024-02-30\nnow'));
 SELECT try(utf8(E'ts\n2024-03-02 10:00 CET'));
 SELECT try(utf8(E'ts\n13/01/2024\n14/01/2024\n01/15/2024'));
 SELECT try(utf8(E'ts\n24-03-02'));
+SELECT try(utf8(E'ts\n24/03/13 10:00\n24/03/14 10:00'));
+SELECT try(utf8(E'ts\n99/03/13'));
+SELECT try(utf8(E'ts\n13.03.2024 10:00-11:00'));
+SELECT try(utf8(E'ts\n14.05.00\n15.10.30\n09.12.45'));
 SELECT try(utf8(E'n\n1\n2\nn/a\n4'));
 SELECT try(utf8(E'a;b\n1.234;1,234'));
 SELECT try(utf8(E'a;b\n1.5;1.1\n1,5;1.10'));
@@ -43,6 +49,9 @@ SELECT try(utf8(E'a;b\n1.5;1.1\n1,5;1.10'));
 -- Dates that cannot be told
 SELECT try(utf8(E'ts\n01/01/2024\n03/04/2024'));
 SELECT try(utf8(E'ts\n03/04/2024\n03/13/2024'), $$, date_order => 'DMY'$$);
+SELECT try(utf8(E'ts\n11/03/04\n11/03/05'));
+SELECT try(utf8(E'ts\n11/03/04\n11/03/05'), $$, date_order => 'YMD'$$);
+SELECT try(utf8(E'ts\n13/03/2024'), $$, date_order => 'YMD'$$);
 
 -- Broken files. Lines are physical ones.
 SELECT try(utf8(E'a,b\r\n"1\r\n1",2\r\n\r\n3,4,5'));
