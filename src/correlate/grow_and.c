@@ -199,7 +199,8 @@ screen(Splitter *splitter, const Base *base, const Trial *key)
 				   .bits = scorer_score(&splitter->search->scorer, &cut).bits,
 				   .least_gain = least_gain(base, &pieces, values)};
 
-	if (!search_is_gain(base->bits, split.bits, split.least_gain))
+	/* The sample is small, so let through what may reach the mark when it is scored in full. */
+	if (!search_is_gain(base->bits, split.bits, split.least_gain / 2))
 		return NULL;
 	return memcpy(palloc(sizeof(Split)), &split, sizeof(Split));
 }
