@@ -36,7 +36,7 @@ def suggest() -> Iterator[Row]:
 def json_paths() -> Iterator[Row]:
     flat = workloads.paper()
     for how, with_nulls in ("without its nulls", False), ("with its nulls", True):
-        log = workloads.as_json(flat, with_nulls)
+        log = workloads.as_json(flat, with_nulls=with_nulls)
         totals = [value(f"SELECT sum(instances) FROM ({candidates(x)}) r") for x in (log, flat)]
         if totals[0] != totals[1]:
             raise BenchError(f"jsonb gives {totals[0]} instances, and the flat table {totals[1]}")

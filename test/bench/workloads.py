@@ -102,7 +102,7 @@ def timed(log: Log) -> Log:
 
 
 @cache
-def as_json(log: Log, with_nulls: bool) -> Log:
+def as_json(log: Log, *, with_nulls: bool) -> Log:
     payload = "to_jsonb(source)" if with_nulls else "jsonb_strip_nulls(to_jsonb(source))"
     table = f"{log.table}_json_{with_nulls:d}"
     return _make("derived_log.sql", table, source=log.table, columns=f"{payload} AS payload")
