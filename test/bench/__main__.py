@@ -32,7 +32,7 @@ def main(names: list[str]) -> None:
     for area, parts in AREAS.items():
         chosen = [part for part in parts if not names or {area, part.__name__} & set(names)]
         if chosen:
-            print(f"\n## {area.capitalize()}")
+            print(f"\n## {area}")
             print_tables(row for part in chosen for row in part())
 
 
