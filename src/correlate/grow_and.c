@@ -365,7 +365,7 @@ grow_by_one(Search *search, const List *trials)
 		trial->rule = rule_and(&split->base->rule, &split->key->rule);
 		trial->atoms++;
 		search_group(search, trial);
-		search_score(search, trial, &search->grouping);
+		search_score(search, trial);
 		if (!search_is_gain(Max(split->base->score.bits, split->key->score.bits), trial->score.bits,
 							split->least_gain))
 			continue;

@@ -66,7 +66,7 @@ keep_if_gain(Growth *growth, Trial *part, double changed_share)
 	Trial longer = growth->trial;
 
 	grouping_flatten(&search->grouping);
-	search_score(search, &longer, &search->grouping);
+	search_score(search, &longer);
 	if (!search_is_gain(growth->trial.score.bits, longer.score.bits,
 						FAIR_GAIN * Min(changed_share, 1)) ||
 		!search_is_gain(part->score.bits, longer.score.bits, 0))
@@ -174,7 +174,7 @@ try_without_seed(Search *search, const Trial *grown, const Trial *seed)
 	if (list_length(rest.rule.alternatives) < 2)
 		return;
 	search_group(search, &rest);
-	search_score(search, &rest, &search->grouping);
+	search_score(search, &rest);
 	if (rest.score.bits >= grown->score.bits)
 		add_trial(search, &rest);
 }

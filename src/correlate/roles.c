@@ -31,7 +31,6 @@
 typedef struct Option
 {
 	int column;
-	ValueKind kind;
 	double weight;
 	double promise; /* which to try, and in what order */
 	bool is_named_so;
@@ -62,11 +61,11 @@ is_named_like(const Search *search, int column, const char *const *words)
 }
 
 static Option *
-make_option(int column, ValueKind kind, double weight)
+make_option(int column, double weight)
 {
 	Option *option = palloc(sizeof(Option));
 
-	*option = (Option){.column = column, .kind = kind, .weight = weight};
+	*option = (Option){.column = column, .weight = weight};
 	return option;
 }
 
@@ -103,7 +102,7 @@ activity_options(const Search *search)
 	List *options = NIL;
 
 	if (search->activity != NO_COLUMN)
-		return list_make1(make_option(search->activity, KIND_LABEL, 1));
+		return list_make1(make_option(search->activity, 1));
 	for (int column = 0; column < profile->attribute_count; column++)
 	{
 		CHECK_FOR_INTERRUPTS();
@@ -116,8 +115,7 @@ activity_options(const Search *search)
 		if (kind == KIND_TIME)
 			continue;
 
-		Option *option =
-			make_option(column, kind, kind == KIND_LABEL ? 1 : WEIGHT_OF_NUMBER_AS_ACTIVITY);
+		Option *option = make_option(column, kind == KIND_LABEL ? 1 : WEIGHT_OF_NUMBER_AS_ACTIVITY);
 
 		/* An activity recurs more often than it has values. An id does not. */
 		option->weight *= Min(sqrt(profile->cells[column]) / profile->distinct[column], 1);
@@ -148,8 +146,7 @@ time_options_of_kind(const Search *search, ValueKind kind)
 			time_keys_kind(search->log, column) != kind)
 			continue;
 
-		Option *option =
-			make_option(column, kind, kind == KIND_TIME ? 1 : WEIGHT_OF_NUMBER_AS_TIME);
+		Option *option = make_option(column, kind == KIND_TIME ? 1 : WEIGHT_OF_NUMBER_AS_TIME);
 
 		option->weight *= (double) search->profile.cells[column] / search->log->events;
 		option->promise = search->profile.distinct[column];
@@ -178,7 +175,7 @@ time_options(const Search *search, bool picks_time)
 	if (picks_time)
 		options = list_concat(time_options_of_kind(search, KIND_TIME),
 							  time_options_of_kind(search, KIND_NUMBER));
-	return lappend(options, make_option(NO_COLUMN, KIND_LABEL, WEIGHT_OF_SOURCE_ORDER));
+	return lappend(options, make_option(NO_COLUMN, WEIGHT_OF_SOURCE_ORDER));
 }
 
 static int

@@ -113,8 +113,9 @@ find_twin(const Search *search, const Trial *trial)
 }
 
 void
-search_score(Search *search, Trial *trial, const Grouping *grouping)
+search_score(Search *search, Trial *trial)
 {
+	const Grouping *grouping = &search->grouping;
 	const EventLog *log = search->log;
 
 	trial->instances = grouping->instances;

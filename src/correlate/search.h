@@ -41,8 +41,8 @@ extern List *search_atomic_rules(Search *search, int most_keys, int most_referen
 /* Leaves the trial's instances, flattened, in search->grouping. */
 extern void search_group(Search *search, const Trial *trial);
 
-/* Fills in a trial whose instances are in this flattened grouping. */
-extern void search_score(Search *search, Trial *trial, const Grouping *grouping);
+/* Fills in a trial whose instances are, flattened, in search->grouping. */
+extern void search_score(Search *search, Trial *trial);
 
 /* For list_sort(): the highest score first, and then the simplest rule. */
 extern int search_compare_trials(const ListCell *x, const ListCell *y);

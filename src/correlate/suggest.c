@@ -117,7 +117,7 @@ try_rules(Search *search)
 	foreach(trial, search_atomic_rules(search, most_keys, TRIED_REFERENCES))
 	{
 		search_group(search, lfirst(trial));
-		search_score(search, lfirst(trial), &search->grouping);
+		search_score(search, lfirst(trial));
 		search->trials = lappend(search->trials, lfirst(trial));
 	}
 	if (search->trials == NIL)
