@@ -9,7 +9,9 @@ SOURCES = $(sort $(wildcard $(ROOT)src/*.c $(ROOT)src/*/*.c))
 OBJS = $(SOURCES:$(ROOT)%.c=%.o)
 
 # In the order in which the install script needs them.
-SQL_PARTS = sql/schema.sql sql/ratios.sql sql/correlate.sql sql/cases.sql sql/csv.sql
+SQL_PARTS = sql/schema.sql sql/ratios.sql sql/correlate.sql sql/cases.sql sql/process.sql \
+	sql/csv.sql sql/log_tables.sql sql/pipeline_tables.sql sql/pipeline_views.sql \
+	sql/log_views.sql sql/log_functions.sql
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql
 
 REGRESS = $(sort $(basename $(notdir $(wildcard $(ROOT)test/sql/*.sql))))
@@ -17,7 +19,7 @@ REGRESS_OPTS = --inputdir=$(ROOT)test --load-extension=$(EXTENSION) --encoding=U
 
 PG_CPPFLAGS = -I$(ROOT)src
 PG_CFLAGS = -Wno-declaration-after-statement -fvisibility=hidden
-SHLIB_LINK = -lmetis -lz
+SHLIB_LINK = -lmetis -lexpat -lz
 
 # Nothing here gains from being inlined by the JIT, and bitcode would need clang.
 override with_llvm = no
@@ -53,9 +55,11 @@ endif
 
 # For both, LOG names a CSV file to use, and OPTIONS holds more arguments for import_csv.
 demo:
+	@$(ROOT)test/install-packages demo
 	@$(ROOT)test/with-server $(ROOT)demo/run
 
 psql:
+	@$(ROOT)test/install-packages demo
 	@$(ROOT)test/with-server --interactive $(ROOT)demo/run --psql
 
 # TESTS names suites (regress, tap, oracle) or files. UPDATE_EXPECTED=1 rewrites expected/.
