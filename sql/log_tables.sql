@@ -1,0 +1,56 @@
+-- Where logs are stored. docs/storage.md describes the format, which every later release must read.
+--
+-- No foreign key joins these tables, because a parallel restore loads them in any order. Each row
+-- holds its log's name rather than a number, so that the planner knows a small log from a large one.
+
+CREATE SEQUENCE eventmine._case_id_seq;
+COMMENT ON SEQUENCE eventmine._case_id_seq IS 'Internal: numbers the traces of all logs.';
+
+CREATE SEQUENCE eventmine._event_id_seq;
+COMMENT ON SEQUENCE eventmine._event_id_seq IS 'Internal: numbers the events of all logs.';
+
+CREATE TABLE eventmine._log (
+    log text COLLATE "C" PRIMARY KEY CHECK (octet_length(log) BETWEEN 1 AND 255),
+    traces bigint NOT NULL DEFAULT 0 CHECK (traces >= 0),
+    events bigint NOT NULL DEFAULT 0 CHECK (events >= 0),
+    first_ts timestamptz,
+    last_ts timestamptz,
+    attributes jsonb NOT NULL DEFAULT '{}',
+    header text
+);
+COMMENT ON TABLE eventmine._log IS 'Internal: a row for each log. Read the view stored_logs.';
+
+CREATE TABLE eventmine._trace (
+    case_id bigint NOT NULL CHECK (case_id > 0),
+    events integer NOT NULL CHECK (events >= 0),
+    log text COLLATE "C" NOT NULL,
+    name text,
+    attributes jsonb,
+    types jsonb,
+    verbatim jsonb,
+    PRIMARY KEY (log, case_id)
+);
+COMMENT ON TABLE eventmine._trace IS 'Internal: a row for each trace. Read the view log_traces.';
+
+-- The columns of fixed width come first, where they need no padding and are quickest to reach.
+CREATE TABLE eventmine._event (
+    id bigint NOT NULL,
+    case_id bigint NOT NULL,
+    ts timestamptz,
+    seq integer NOT NULL,
+    log text COLLATE "C" NOT NULL,
+    activity text,
+    lifecycle text,
+    resource text,
+    attributes jsonb,
+    types jsonb,
+    verbatim jsonb,
+    PRIMARY KEY (log, case_id, seq),
+    CHECK (case_id >= 0 AND seq > 0)
+);
+COMMENT ON TABLE eventmine._event IS 'Internal: a row for each event. Read the view log_events.';
+
+SELECT pg_catalog.pg_extension_config_dump(stored, '')
+FROM unnest('{eventmine._case_id_seq, eventmine._event_id_seq,
+              eventmine._log, eventmine._trace, eventmine._event}'::regclass[]) AS stored;
+

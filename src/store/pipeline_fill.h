@@ -1,0 +1,30 @@
+/*
+ * Fills the pipeline model from a log's events as they are stored. Nodes live only for the call.
+ */
+#ifndef EVENTMINE_PIPELINE_FILL_H
+#define EVENTMINE_PIPELINE_FILL_H
+
+#include "pgtime.h"
+
+#include "format/xes_node.h"
+
+typedef struct PipelineFiller PipelineFiller;
+
+typedef struct EventPlace
+{
+	int64 id;
+	int64 case_id; /* 0 outside a trace */
+	int32 seq;
+} EventPlace;
+
+extern PipelineFiller *pipeline_fill_begin(const char *log, pg_tz *zone, Budget *budget);
+
+/* Takes every event, so it must be quick to pass over one that is no phase of a step. */
+extern void pipeline_fill_event(PipelineFiller *filler, EventPlace place,
+								const XesNode *attributes);
+
+/* These come after the trace's events and after all traces, since attributes may come last. */
+extern void pipeline_fill_trace(PipelineFiller *filler, int64 case_id, const XesNode *attributes);
+extern void pipeline_fill_finish(PipelineFiller *filler, const XesNode *log_attributes);
+
+#endif

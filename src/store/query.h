@@ -1,0 +1,33 @@
+/*
+ * SQL on the extension's own tables, with the caller's privileges but not the caller's search_path.
+ * The statement's $1 is the log's name.
+ */
+#ifndef EVENTMINE_QUERY_H
+#define EVENTMINE_QUERY_H
+
+#include "executor/tuptable.h"
+
+typedef struct QueryArgument
+{
+	Oid type;
+	Datum value;
+	bool is_null;
+} QueryArgument;
+
+/* Runs a statement under a new snapshot, and returns how many rows it gave or changed. */
+extern uint64 query_run(const char *sql, const char *log);
+
+/* The arguments are $2 and those after it. */
+extern uint64 query_run_with(const char *sql, const char *log, const QueryArgument *arguments,
+							 int argument_count);
+
+/* Streams a SELECT under the calling statement's snapshot. Several may be open at once. */
+typedef struct QueryCursor QueryCursor;
+
+extern QueryCursor *query_open(const char *sql, const char *log);
+
+/* Returns a deformed row that is valid until the next call, or NULL at the end. */
+extern TupleTableSlot *query_next(QueryCursor *cursor);
+extern void query_close(QueryCursor *cursor);
+
+#endif
