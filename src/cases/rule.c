@@ -251,3 +251,22 @@ rule_attributes(const Rule *rule)
 		}
 	return attributes;
 }
+
+List *
+rule_keys(const Rule *rule)
+{
+	List *keys = NIL;
+	ListCell *cell;
+
+	if (list_length(rule->alternatives) > 1)
+		return NIL;
+	foreach(cell, linitial(rule->alternatives))
+	{
+		AtomicRule *atom = lfirst(cell);
+
+		if (attribute_compare(atom->left, atom->right) != 0)
+			return NIL;
+		keys = lappend(keys, atom->left);
+	}
+	return keys;
+}

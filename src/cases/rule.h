@@ -35,4 +35,7 @@ extern char *rule_atomic_text(const Source *source, Attribute *left, Attribute *
 /* May hold an attribute more than once. */
 extern List *rule_attributes(const Rule *rule);
 
+/* The attributes of a key rule or of an AND of them, as written. NIL for any other rule. */
+extern List *rule_keys(const Rule *rule);
+
 #endif

@@ -150,6 +150,16 @@ attributes_all(const Source *source)
 }
 
 List *
+attributes_every_column(const Source *source)
+{
+	List *columns = NIL;
+
+	for (int column = 0; column < source->column_count; column++)
+		columns = lappend(columns, make_attribute(column, NIL, "source"));
+	return columns;
+}
+
+List *
 attributes_whole_columns(const List *attributes)
 {
 	Bitmapset *wanted = NULL;

@@ -22,6 +22,9 @@ extern List *attributes_find(const Source *source, const List *names, const char
 
 extern List *attributes_all(const Source *source);
 
+/* Unlike that, accepts a name that two columns share. */
+extern List *attributes_every_column(const Source *source);
+
 /* The columns that hold these attributes, once each and in order, and the place of one of them. */
 extern List *attributes_whole_columns(const List *attributes);
 extern int attributes_field_of(const List *whole_columns, const Attribute *attribute);

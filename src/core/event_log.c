@@ -3,14 +3,14 @@
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
 #include "core/attribute.h"
 #include "core/canonical.h"
 #include "core/encoder.h"
 #include "core/event_log.h"
-#include "core/event_order.h"
+#include "core/instant.h"
 #include "core/json_probe.h"
-#include "core/reader.h"
 
 typedef struct LogReader
 {
@@ -23,6 +23,9 @@ typedef struct LogReader
 	CanonicalType label_type;
 	Size label_capacity;
 	Arena label_texts;
+	int time_field;
+	Oid time_type;
+	Size time_capacity;
 } LogReader;
 
 static text *
@@ -45,6 +48,18 @@ make_label(LogReader *reader, const TupleTableSlot *row)
 	return label;
 }
 
+static inline void
+keep_time(LogReader *reader, const TupleTableSlot *row)
+{
+	EventLog *log = reader->log;
+
+	budget_reserve(log->budget, log->times, reader->time_capacity, log->set->events + 1);
+	log->times[log->set->events] =
+		row->tts_isnull[reader->time_field]
+			? NO_INSTANT
+			: instant_of(row->tts_values[reader->time_field], reader->time_type);
+}
+
 static bool
 read_row(TupleTableSlot *row, void *state)
 {
@@ -57,6 +72,13 @@ read_row(TupleTableSlot *row, void *state)
 	{
 		budget_reserve(log->budget, log->labels, reader->label_capacity, log->set->events + 1);
 		log->labels[log->set->events] = make_label(reader, row);
+	}
+	if (log->times)
+		keep_time(reader, row);
+	if (reader->request->tap)
+	{
+		slot_getallattrs(row);
+		(void) reader->request->tap(row, reader->request->tap_state);
 	}
 	return encoder_add_row(row, reader->encoder);
 }
@@ -78,6 +100,16 @@ place_role(LogReader *reader, List **fields, Attribute *role)
 	return field;
 }
 
+static void
+begin_times(LogReader *reader, TupleDesc fields)
+{
+	EventLog *log = reader->log;
+
+	reader->time_type = getBaseType(TupleDescAttr(fields, reader->time_field)->atttypid);
+	if (instant_is_type(reader->time_type))
+		budget_reserve(log->budget, log->times, reader->time_capacity, 1);
+}
+
 static SourcePlan *
 begin_reading(LogReader *reader, const List *roles)
 {
@@ -90,7 +122,8 @@ begin_reading(LogReader *reader, const List *roles)
 	foreach(role, roles)
 		if (((Attribute *) lfirst(role))->path == NIL)
 			columns = lappend(columns, lfirst(role));
-	columns = attributes_whole_columns(columns);
+	columns =
+		request->tap ? attributes_every_column(request->source) : attributes_whole_columns(columns);
 
 	List *fields = list_copy(columns);
 
@@ -98,6 +131,8 @@ begin_reading(LogReader *reader, const List *roles)
 		key_fields = lappend_int(key_fields, place_role(reader, &fields, lfirst(role)));
 	if (request->event_id)
 		reader->label_field = place_role(reader, &fields, request->event_id);
+	if (request->ts)
+		reader->time_field = place_role(reader, &fields, request->ts);
 
 	SourcePlan *plan = source_plan(request->source, fields);
 	EncoderSpec spec =
@@ -112,6 +147,8 @@ begin_reading(LogReader *reader, const List *roles)
 		canonical_type_init(&reader->label_type,
 							TupleDescAttr(plan->fields, reader->label_field)->atttypid,
 							budget->context);
+	if (request->ts)
+		begin_times(reader, plan->fields);
 	return plan;
 }
 
@@ -126,6 +163,8 @@ event_log_read(const LogRequest *request, Budget *budget)
 	*log = (EventLog){.source = source, .budget = budget, .progress = progress_create()};
 	if (request->event_id)
 		roles = lappend(roles, request->event_id);
+	if (request->ts)
+		roles = lappend(roles, request->ts);
 	json_probe(source, list_concat_copy(request->attributes, roles), log->progress);
 
 	SourcePlan *plan = begin_reading(&reader, roles);
@@ -138,7 +177,9 @@ event_log_read(const LogRequest *request, Budget *budget)
 	column_set_sort(log->set);
 	json_paths_report_left_out(&reader.encoder->paths, source);
 	log->events = log->set->events;
-	if (reader.order)
+	if (reader.order && request->defers_order)
+		log->keys = event_order_keep(reader.order);
+	else if (reader.order)
 		log->order = event_order_finish(reader.order);
 	return log;
 }

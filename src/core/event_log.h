@@ -5,6 +5,8 @@
 #define EVENTMINE_EVENT_LOG_H
 
 #include "core/column_set.h"
+#include "core/event_order.h"
+#include "core/reader.h"
 
 typedef struct LogRequest
 {
@@ -14,6 +16,15 @@ typedef struct LogRequest
 	bool wants_labels;
 	Attribute *event_id; /* what to label events with, or NULL for their numbers from 1 */
 	List *order_by;      /* attributes, or NIL for source order */
+	bool defers_order;   /* keeps the keys, for sorting some of the events at a time */
+	Attribute *ts;       /* whose instants to keep, or NULL */
+
+	/*
+	 * Sees every row in source order, deformed, with all of the source's columns as its first
+	 * fields and JSON as jsonb. It runs where writing is refused, and what it returns is ignored.
+	 */
+	RowHandler tap;
+	void *tap_state;
 } LogRequest;
 
 typedef struct EventLog
@@ -26,6 +37,8 @@ typedef struct EventLog
 	uint32 timed_events; /* whose first key is not null; they come first in the order */
 	text **labels;       /* NULL for an event whose id is null */
 	uint32 *order;       /* the events in the wanted order, or NULL for source order */
+	EventOrder *keys;    /* in place of `order` if that is deferred, or NULL for source order */
+	TimestampTz *times;  /* with NO_INSTANT for null; NULL unless ts is a time */
 } EventLog;
 
 extern EventLog *event_log_read(const LogRequest *request, Budget *budget);

@@ -10,6 +10,7 @@
 
 #include "core/attribute.h"
 #include "core/event_order.h"
+#include "core/progress.h"
 
 #define MIN_SORT_KB 64
 
@@ -35,6 +36,7 @@ struct EventOrder
 	Tuplesortstate *sort;
 	TupleTableSlot *sorted_row; /* the keys, and then the event's number */
 	int sort_kb;
+	uint32 null_events;
 };
 
 static inline int
@@ -160,6 +162,7 @@ event_order_add(EventOrder *order, const TupleTableSlot *row)
 		tuplesort_puttupleslot(order->sort, ExecStoreVirtualTuple(slot));
 	}
 	order->events++;
+	order->null_events += is_null;
 	return !is_null;
 }
 
@@ -207,4 +210,70 @@ event_order_finish(EventOrder *order)
 	tuplesort_end(order->sort);
 	budget_refund(order->budget, (Size) order->sort_kb * 1024);
 	return events;
+}
+
+EventOrder *
+event_order_keep(EventOrder *order)
+{
+	if (order->integer_bytes > 0)
+		return order;
+
+	/* An event's rank stands for keys of any other kind. */
+	uint32 *events = event_order_finish(order);
+
+	order->integers = budget_array(order->budget, IntegerKey, order->events);
+	for (uint32 rank = 0; rank < order->events; rank++)
+	{
+		allow_cancel(rank);
+		order->integers[events[rank]] =
+			(IntegerKey){.key = rank,
+						 .is_null = rank >= order->events - order->null_events,
+						 .event = events[rank]};
+	}
+	budget_free(order->budget, events);
+	return order;
+}
+
+static bool
+are_in_order(const EventOrder *order, const uint32 *events, uint32 count)
+{
+	for (uint32 i = 1; i < count; i++)
+	{
+		allow_cancel(i);
+		if (compare_integer_keys(&order->integers[events[i - 1]], &order->integers[events[i]]) > 0)
+			return false;
+	}
+	return true;
+}
+
+void
+event_order_sort(const EventOrder *order, uint32 *events, uint32 count)
+{
+	if (are_in_order(order, events, count))
+		return;
+
+	IntegerKey *keys = budget_array(order->budget, IntegerKey, count);
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		allow_cancel(i);
+		keys[i] = order->integers[events[i]];
+	}
+	sort_integer_keys(keys, count);
+	for (uint32 i = 0; i < count; i++)
+		events[i] = keys[i].event;
+	budget_free(order->budget, keys);
+}
+
+bool
+event_order_is_null(const EventOrder *order, uint32 event)
+{
+	return order->integers[event].is_null;
+}
+
+void
+event_order_free(EventOrder *order)
+{
+	budget_free(order->budget, order->integers);
+	pfree(order);
 }

@@ -24,4 +24,15 @@ extern uint32 *event_order_finish(EventOrder *order);
 /* The same, for a key for each event that is at hand already. */
 extern uint32 *event_order_by_keys(Budget *budget, const int64 *keys, uint32 events);
 
+/* In place of event_order_finish(), for the three below. It keeps 16 bytes for each event. */
+extern EventOrder *event_order_keep(EventOrder *order);
+
+/* Takes linear time if they are in order already. */
+extern void event_order_sort(const EventOrder *order, uint32 *events, uint32 count);
+
+/* Says whether the event's first key is null. */
+extern bool event_order_is_null(const EventOrder *order, uint32 event);
+
+extern void event_order_free(EventOrder *order);
+
 #endif
