@@ -50,7 +50,9 @@ CREATE TABLE eventmine._event (
 );
 COMMENT ON TABLE eventmine._event IS 'Internal: a row for each event. Read the view log_events.';
 
-SELECT pg_catalog.pg_extension_config_dump(stored, '')
-FROM unnest('{eventmine._case_id_seq, eventmine._event_id_seq,
-              eventmine._log, eventmine._trace, eventmine._event}'::regclass[]) AS stored;
-
+-- One statement cannot update the extension's row twice.
+SELECT pg_catalog.pg_extension_config_dump('eventmine._case_id_seq', '');
+SELECT pg_catalog.pg_extension_config_dump('eventmine._event_id_seq', '');
+SELECT pg_catalog.pg_extension_config_dump('eventmine._log', '');
+SELECT pg_catalog.pg_extension_config_dump('eventmine._trace', '');
+SELECT pg_catalog.pg_extension_config_dump('eventmine._event', '');
