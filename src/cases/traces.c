@@ -181,8 +181,10 @@ gather_activities(Traces *traces, const EventLog *log, const Attribute *activity
 	uint32 null_value = traces->dictionary->count;
 	uint32 *values = activity ? event_log_values(log, activity) : NULL;
 	uint32 *numbers = budget_array0(log->budget, uint32, (Size) null_value + 1);
-	uint32 *activities = budget_array(log->budget, uint32, positions);
+	uint32 *activities =
+		budget_array(log->budget, uint32, positions + VALUE_READABLE_BYTES / sizeof(uint32));
 
+	memset(activities + positions, 0, VALUE_READABLE_BYTES);
 	for (uint32 at = 0; at < positions; at++)
 	{
 		allow_cancel(at);
@@ -271,6 +273,21 @@ traces_warn_of_left_out(const Traces *traces)
 							  traces->untimed_events, traces->untimed_events,
 							  traces->source_events),
 				errhint("With order_by, an event needs no time to have a place in its case."));
+}
+
+TimeSpan
+traces_span(const Traces *traces, uint32 number)
+{
+	TimeSpan span = {DT_NOEND, DT_NOBEGIN};
+
+	for (uint32 at = traces->starts[number]; traces->times && at < traces->starts[number + 1]; at++)
+	{
+		allow_cancel(at);
+		if (traces->times[at] != NO_INSTANT)
+			span = (TimeSpan){Min(span.earliest, traces->times[at]),
+							  Max(span.latest, traces->times[at])};
+	}
+	return span.earliest <= span.latest ? span : (TimeSpan){NO_INSTANT, NO_INSTANT};
 }
 
 /* Quotes as record_out() does, so that the literal reads back. */

@@ -33,8 +33,8 @@ typedef struct Traces
 	uint32 *starts; /* case c has the positions from starts[c] up to starts[c + 1] */
 
 	/* By position. */
-	uint32 *events; /* their numbers in source order, from 0 */
-	uint32 *activities;
+	uint32 *events;     /* their numbers in source order, from 0 */
+	uint32 *activities; /* with VALUE_READABLE_BYTES of zeros after the last */
 	TimestampTz *times; /* with NO_INSTANT for null; NULL unless they are wanted and ts is a time */
 
 	/* Numbered bytewise by name. The null activity, if there is one, is last and has no data. */
@@ -62,6 +62,15 @@ extern void traces_warn_of_left_out(const Traces *traces);
  * from 1. It is allocated in the current context, and needs `wants_case_ids`.
  */
 extern text *traces_case_id(const Traces *traces, uint32 number);
+
+typedef struct TimeSpan
+{
+	TimestampTz earliest;
+	TimestampTz latest;
+} TimeSpan;
+
+/* Both are NO_INSTANT for a case with no time. */
+extern TimeSpan traces_span(const Traces *traces, uint32 number);
 
 static inline uint32
 traces_length(const Traces *traces, uint32 number)

@@ -7,6 +7,7 @@
 #define EVENTMINE_ARENA_H
 
 #include "core/budget.h"
+#include "core/value.h"
 
 typedef struct Arena
 {
@@ -33,6 +34,17 @@ arena_alloc(Arena *arena, Size bytes)
 	arena->next += bytes;
 	arena->left -= bytes;
 	return piece;
+}
+
+/* For an arena whose pieces are all multiples of four bytes. */
+static inline text *
+arena_text(Arena *arena, Value value)
+{
+	text *copy = arena_alloc(arena, INTALIGN(VARHDRSZ + value.length));
+
+	SET_VARSIZE(copy, VARHDRSZ + value.length);
+	memcpy(VARDATA(copy), value.data, value.length);
+	return copy;
 }
 
 #endif

@@ -1,7 +1,5 @@
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
-#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -11,6 +9,7 @@
 #include "core/event_log.h"
 #include "core/instant.h"
 #include "core/json_probe.h"
+#include "core/text_array.h"
 
 typedef struct LogReader
 {
@@ -40,12 +39,7 @@ make_label(LogReader *reader, const TupleTableSlot *row)
 			 !canonical_value(&reader->label_type, row->tts_values[reader->label_field],
 							  &reader->log->set->scratch, &value))
 		return NULL;
-
-	text *label = arena_alloc(&reader->label_texts, INTALIGN(VARHDRSZ + value.length));
-
-	SET_VARSIZE(label, VARHDRSZ + value.length);
-	memcpy(VARDATA(label), value.data, value.length);
-	return label;
+	return arena_text(&reader->label_texts, value);
 }
 
 static inline void
@@ -200,21 +194,15 @@ Datum
 event_log_label_array(const EventLog *log, const uint32 *events, uint32 count)
 {
 	Datum *labels = budget_array(log->budget, Datum, count);
-	bool *nulls = budget_array(log->budget, bool, count);
-	int length = (int) count;
-	int lower_bound = 1;
 
 	for (uint32 i = 0; i < count; i++)
 	{
 		allow_cancel(i);
 		labels[i] = PointerGetDatum(log->labels[events[i]]);
-		nulls[i] = log->labels[events[i]] == NULL;
 	}
 
-	ArrayType *array = construct_md_array(labels, nulls, 1, &length, &lower_bound, TEXTOID, -1,
-										  false, TYPALIGN_INT);
+	Datum array = text_array_create(labels, count, log->budget);
 
 	budget_free(log->budget, labels);
-	budget_free(log->budget, nulls);
-	return PointerGetDatum(array);
+	return array;
 }

@@ -1,0 +1,278 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "utils/float.h"
+
+#include "process/durations.h"
+#include "process/map.h"
+#include "process/map_edges.h"
+
+#define THINNEST 1.0
+#define THICKEST 6.0
+
+/* An edge this rare does not set the scale, or one stray wait would make all the others thin. */
+#define RARE_TRAFFIC 0.01
+
+#define DARK_INK 0x1A1A1A
+#define WHITE 0xFFFFFF
+#define START_FILL 0x2E7D32
+#define END_FILL 0x424242
+#define TERMINAL_EDGE 0x8A8A8A
+
+/* A fill is dark enough for white text from this strength on. */
+#define WHITE_INK_STRENGTH 0.6
+
+/* Colours from the lightest weight to the heaviest. */
+typedef struct Scale
+{
+	uint32 light;
+	uint32 heavy;
+} Scale;
+
+static const Scale node_scales[] = {
+	[MAP_BY_FREQUENCY] = {0xEFF5FC, 0x0B4A8F}, [MAP_BY_DURATION] = {0xF3F3F3, 0xF3F3F3}};
+static const Scale edge_scales[] = {
+	[MAP_BY_FREQUENCY] = {0xA9BCD1, 0x0B3563}, [MAP_BY_DURATION] = {0xB0AAA6, 0xC4160C}};
+
+static uint32
+colour_at(Scale scale, double strength)
+{
+	uint32 colour = 0;
+
+	for (int shift = 0; shift < 24; shift += 8)
+	{
+		double light = scale.light >> shift & 0xFF;
+		double heavy = scale.heavy >> shift & 0xFF;
+
+		colour |= (uint32) rint(light + (heavy - light) * strength) << shift;
+	}
+	return colour;
+}
+
+/* Two or three digits, in the largest unit that the duration fills. */
+static char *
+duration_text(int64 duration)
+{
+	static const struct
+	{
+		const char *name;
+		double microseconds;
+	} units[] = {{"y", DAYS_PER_YEAR * USECS_PER_DAY},
+				 {"d", USECS_PER_DAY},
+				 {"h", USECS_PER_HOUR},
+				 {"min", USECS_PER_MINUTE},
+				 {"s", USECS_PER_SEC},
+				 {"ms", 1000}};
+
+	for (Size unit = 0; unit < lengthof(units); unit++)
+	{
+		double amount = (double) duration / units[unit].microseconds;
+
+		if (fabs(amount) >= 1)
+			return psprintf("%g %s", fabs(amount) < 10 ? rint(amount * 10) / 10 : rint(amount),
+							units[unit].name);
+	}
+	return "0 s";
+}
+
+static void
+append_edge(Dfg *dfg, uint32 from, uint32 to, uint32 frequency)
+{
+	if (frequency > 0)
+		dfg->edges[dfg->count++] = (DfgEdge){.from = from, .to = to, .frequency = frequency};
+}
+
+static MapGraph
+build_graph(const Traces *traces)
+{
+	uint32 count = traces->activity_count;
+	MapGraph graph = {
+		.activity_count = count, .node_count = count + 2, .start = count, .end = count + 1};
+	Dfg *dfg = &graph.dfg;
+
+	graph.activities = activities_count(traces);
+	graph.dfg = dfg_build(traces);
+
+	Size room = dfg->count + 2 * (Size) Min(count, traces->count);
+
+	dfg->edges = budget_resize(traces->budget, dfg->edges, mul_size(room, sizeof(DfgEdge)));
+	for (uint32 i = 0; i < count; i++)
+	{
+		const ActivityCounts *counts = &graph.activities[i];
+
+		allow_cancel(i);
+		append_edge(dfg, graph.start, counts->activity, counts->starts);
+		append_edge(dfg, counts->activity, graph.end, counts->ends);
+	}
+	qsort_interruptible(dfg->edges, dfg->count, sizeof(DfgEdge), dfg_compare_edges, NULL);
+	return graph;
+}
+
+typedef struct Drawing
+{
+	const Traces *traces;
+	MapWeight weight;
+	MapGraph graph;
+	MapChoice choice;
+	ProcessMap map;
+	MapNode **node_of; /* by the graph's numbers */
+} Drawing;
+
+static void
+add_node(Drawing *drawing, uint32 number, MapNode node)
+{
+	drawing->node_of[number] = &drawing->map.nodes[drawing->map.node_count++];
+	*drawing->node_of[number] = node;
+}
+
+static void
+add_terminal(Drawing *drawing, uint32 number, const char *id, const char *name, uint32 fill)
+{
+	add_node(drawing, number,
+			 (MapNode){.id = id,
+					   .name = {.data = name, .length = (uint32) strlen(name)},
+					   .count = drawing->traces->count,
+					   .fill = fill,
+					   .ink = WHITE});
+}
+
+static int
+compare_earliness(const ListCell *x, const ListCell *y)
+{
+	const ActivityCounts *a = lfirst(x);
+	const ActivityCounts *b = lfirst(y);
+	int order = float8_cmp_internal(b->earliness / b->cases, a->earliness / a->cases);
+
+	return order != 0 ? order : (a->activity > b->activity) - (a->activity < b->activity);
+}
+
+/* A layout engine breaks cycles by the order of the nodes. With this one, the process flows down.
+ */
+static List *
+shown_activities_in_order(const Drawing *drawing)
+{
+	List *shown = NIL;
+
+	for (uint32 i = 0; i < drawing->graph.activity_count; i++)
+	{
+		allow_cancel(i);
+		if (drawing->choice.has_node[drawing->graph.activities[i].activity])
+			shown = lappend(shown, &drawing->graph.activities[i]);
+	}
+	list_sort(shown, compare_earliness);
+	return shown;
+}
+
+static void
+add_nodes(Drawing *drawing)
+{
+	List *shown = shown_activities_in_order(drawing);
+	ListCell *cell;
+
+	/* Mermaid keeps the word "end" for itself. */
+	add_terminal(drawing, drawing->graph.start, "start", "start", START_FILL);
+	add_terminal(drawing, drawing->graph.end, "stop", "end", END_FILL);
+	foreach(cell, shown)
+	{
+		const ActivityCounts *counts = lfirst(cell);
+		double strength = (double) counts->events / drawing->graph.activities[0].events;
+		bool is_dark = drawing->weight == MAP_BY_FREQUENCY && strength >= WHITE_INK_STRENGTH;
+
+		add_node(drawing, counts->activity,
+				 (MapNode){.id = psprintf("a%d", foreach_current_index(cell) + 1),
+						   .name = drawing->traces->activity_names[counts->activity],
+						   .count = counts->events,
+						   .fill = colour_at(node_scales[drawing->weight], strength),
+						   .ink = is_dark ? WHITE : DARK_INK});
+	}
+}
+
+/* Returns the edge's weight, which is not below 0. */
+static double
+add_edge(Drawing *drawing, const DfgEdge *counted)
+{
+	MapEdge *edge = &drawing->map.edges[drawing->map.edge_count++];
+
+	*edge = (MapEdge){
+		.from = drawing->node_of[counted->from],
+		.to = drawing->node_of[counted->to],
+		.label = psprintf("%u", counted->frequency),
+		.traffic = (double) counted->frequency / drawing->graph.dfg.edges[0].frequency,
+		.is_dashed = counted->from == drawing->graph.start || counted->to == drawing->graph.end};
+	if (drawing->weight == MAP_BY_FREQUENCY)
+		return counted->frequency;
+	if (counted->wait_count == 0)
+		return 0;
+
+	/* A median would hide where the time goes: most waits on a busy edge are often short. */
+	int64 mean =
+		durations_mean(durations_sum(counted->waits, counted->wait_count), counted->wait_count);
+
+	edge->label = psprintf("%s (%s)", duration_text(mean), edge->label);
+	return (double) Max(mean, 0);
+}
+
+static void
+add_edges(Drawing *drawing)
+{
+	ProcessMap *map = &drawing->map;
+	double *weights = palloc(sizeof(double) * (drawing->choice.edge_count + 1));
+	double heaviest = 1;
+
+	for (uint32 number = 0; number < drawing->graph.dfg.count; number++)
+	{
+		allow_cancel(number);
+		if (!drawing->choice.has_edge[number])
+			continue;
+
+		double weight = add_edge(drawing, &drawing->graph.dfg.edges[number]);
+
+		weights[map->edge_count - 1] = weight;
+		if (map->edges[map->edge_count - 1].traffic >= RARE_TRAFFIC)
+			heaviest = Max(heaviest, weight);
+	}
+	if (drawing->choice.cut_at != NO_NODE)
+	{
+		weights[map->edge_count] = 0;
+		map->edges[map->edge_count++] = (MapEdge){.from = drawing->node_of[drawing->choice.cut_at],
+												  .to = &map->nodes[MAP_END],
+												  .label = "and so on",
+												  .is_dashed = true};
+	}
+	for (uint32 i = 0; i < map->edge_count; i++)
+	{
+		MapEdge *edge = &map->edges[i];
+
+		/* Weights span orders of magnitude. In proportion, all but a few would look alike. */
+		double strength = sqrt(Min(weights[i] / heaviest, 1));
+
+		edge->width = THINNEST + (THICKEST - THINNEST) * strength;
+		edge->colour =
+			edge->is_dashed ? TERMINAL_EDGE : colour_at(edge_scales[drawing->weight], strength);
+	}
+}
+
+ProcessMap
+map_create(const Traces *traces, MapWeight weight, uint32 max_edges)
+{
+	Budget *budget = traces->budget;
+	Drawing drawing = {.traces = traces, .weight = weight, .graph = build_graph(traces)};
+	ProcessMap *map = &drawing.map;
+
+	drawing.choice = map_edges_choose(&drawing.graph, max_edges, budget);
+	if (drawing.choice.edge_count > MAX_MAP_EDGES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("the map would have more than %d edges", MAX_MAP_EDGES),
+				errhint("Lower max_edges. dfg() lists every edge."));
+	drawing.node_of = budget_array(budget, MapNode *, drawing.graph.node_count);
+	map->nodes = budget_array(budget, MapNode, drawing.choice.edge_count + MAP_FIRST_ACTIVITY);
+	map->edges = budget_array(budget, MapEdge, drawing.choice.edge_count + 1);
+	add_nodes(&drawing);
+	add_edges(&drawing);
+	map->caption = psprintf("%u of %u activities and %u of %u edges, with %s",
+							map->node_count - MAP_FIRST_ACTIVITY, traces->activity_count,
+							drawing.choice.edge_count, drawing.graph.dfg.count,
+							weight == MAP_BY_DURATION ? "mean waits (and counts)" : "counts");
+	return drawing.map;
+}

@@ -1,0 +1,37 @@
+/*
+ * Chooses the edges that a map shows, each with what it needs to lie on a path from the start to
+ * the end. First comes the main path. The most frequent edges then get up to half of the room, the
+ * most frequent activities what they need, and further edges the rest. It takes O(E log E) time.
+ */
+#ifndef EVENTMINE_MAP_EDGES_H
+#define EVENTMINE_MAP_EDGES_H
+
+#include "process/activities.h"
+#include "process/dfg.h"
+
+#define NO_NODE PG_UINT32_MAX
+
+/* The main path may pass max_edges, but not this too. */
+#define MAIN_PATH_EDGES 50
+
+typedef struct MapGraph
+{
+	Dfg dfg; /* with the edges from the start and to the end */
+	ActivityCounts *activities;
+	uint32 activity_count;
+	uint32 node_count; /* the activities, and then these two */
+	uint32 start;
+	uint32 end;
+} MapGraph;
+
+typedef struct MapChoice
+{
+	bool *has_edge;
+	bool *has_node;
+	uint32 edge_count;
+	uint32 cut_at; /* the last node shown of a main path that was too long, or NO_NODE */
+} MapChoice;
+
+extern MapChoice map_edges_choose(const MapGraph *graph, uint32 max_edges, Budget *budget);
+
+#endif
