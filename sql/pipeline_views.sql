@@ -1,0 +1,537 @@
+-- The views of the pipeline model.
+--
+-- Right after an import the planner believes that the log has one row, and would join its tables by
+-- scanning one for each row of the other. So no view leaves a join to the planner. Rows meet in a
+-- window or a group, or are looked up by primary key in a subquery, which OFFSET 0 keeps apart.
+-- Every window and group starts with log, so that a filter on it reaches the indexes.
+--
+-- Ids have the collation "C". What a view shows has the default, as the names have.
+
+CREATE VIEW eventmine._phase_pairs WITH (security_invoker) AS
+SELECT log, execution_trace_id, id, step_id, coalesce(name, id) AS phase, outcome,
+       CASE WHEN execution_trace_id <> '' THEN lead(step_id) OVER trace END AS next_step_id,
+       lead(coalesce(name, id)) OVER trace AS next_phase
+FROM eventmine.step_phase
+WINDOW trace AS (PARTITION BY log, execution_trace_id ORDER BY ts, event_id);
+COMMENT ON VIEW eventmine._phase_pairs IS 'Internal: each phase, with the next one in its trace.';
+
+CREATE VIEW eventmine._step_runs WITH (security_invoker) AS
+SELECT log, step_id, count(*) AS phases,
+       CASE WHEN count(ts) > 1 THEN max(ts) - min(ts) END AS duration
+FROM eventmine.step_phase
+GROUP BY log, execution_trace_id, step_id, CASE WHEN execution_trace_id = '' THEN id END;
+COMMENT ON VIEW eventmine._step_runs IS
+    'Internal: each step in each trace. A phase outside any trace is a run by itself.';
+
+CREATE VIEW eventmine._dark_writes WITH (security_invoker) AS
+SELECT uses.log, data_source_id, continuum_layer, volume,
+       coalesce(step.name, step_id) AS step,
+       coalesce(source.name, data_source_id COLLATE "default") AS data_source
+FROM (SELECT *, bool_or(type <> 'Output') OVER (PARTITION BY log, data_source_id) AS is_read
+      FROM eventmine.step_data_source) AS uses
+LEFT JOIN LATERAL (SELECT * FROM eventmine.step
+                   WHERE (log, id) = (uses.log, step_id) OFFSET 0) AS step ON true
+LEFT JOIN LATERAL (SELECT * FROM eventmine.data_source
+                   WHERE (log, id) = (uses.log, data_source_id) OFFSET 0) AS source ON true
+WHERE uses.type = 'Output' AND NOT is_read;
+COMMENT ON VIEW eventmine._dark_writes IS
+    'Internal: each step that writes a data source that no step reads.';
+
+CREATE VIEW eventmine.phase_events WITH (security_invoker) AS
+WITH phases_and_traces AS (
+    SELECT log, execution_trace_id, event_id, seq, step_id, coalesce(name, id) AS phase, outcome,
+           ts, NULL::bigint AS case_id, NULL::integer AS imported
+    FROM eventmine.step_phase
+    UNION ALL
+    SELECT log, id, NULL, 0, NULL, NULL, NULL, '-infinity', case_id,
+           (SELECT events FROM eventmine._trace WHERE (log, case_id) = (run.log, run.case_id))
+    FROM eventmine.execution_trace AS run
+), phases AS (
+    SELECT log, event_id, step_id, phase, outcome, ts, max(case_id) OVER trace AS case_id,
+           coalesce(seq, coalesce(max(imported) OVER trace, 0)
+                         + (count(*) FILTER (WHERE seq IS NULL) OVER trace)::integer) AS seq
+    FROM phases_and_traces
+    WINDOW trace AS (PARTITION BY log, execution_trace_id ORDER BY ts, event_id
+                     ROWS UNBOUNDED PRECEDING)
+)
+SELECT log, event_id AS id, case_id, seq,
+       (coalesce(name, step_id) || '-' || phase) COLLATE "default" AS activity,
+       coalesce(name, step_id) COLLATE "default" AS step, phase COLLATE "default", outcome, ts
+FROM phases
+LEFT JOIN LATERAL (SELECT name FROM eventmine.step
+                   WHERE (log, id) = (phases.log, step_id) OFFSET 0) AS step ON true
+WHERE step_id IS NOT NULL;
+COMMENT ON VIEW eventmine.phase_events IS
+    'Each phase as an event: a source for dfg and the other process functions.';
+COMMENT ON COLUMN eventmine.phase_events.log IS 'The log''s name.';
+COMMENT ON COLUMN eventmine.phase_events.id IS 'The event''s id in log_events.';
+COMMENT ON COLUMN eventmine.phase_events.case_id IS
+    'The trace''s number. Null if the phase has no trace.';
+COMMENT ON COLUMN eventmine.phase_events.seq IS
+    'The place in the trace, from 1. Entered phases follow the imported events, by time.';
+COMMENT ON COLUMN eventmine.phase_events.activity IS '<step>-<phase>.';
+COMMENT ON COLUMN eventmine.phase_events.step IS 'The step''s name.';
+COMMENT ON COLUMN eventmine.phase_events.phase IS 'The phase''s name.';
+COMMENT ON COLUMN eventmine.phase_events.outcome IS 'True for success, false for failure.';
+COMMENT ON COLUMN eventmine.phase_events.ts IS 'When the phase began.';
+
+CREATE VIEW eventmine.dark_data_sources WITH (security_invoker) AS
+SELECT log, data_source, volume,
+       array_agg(DISTINCT step ORDER BY step) COLLATE "default" AS written_by
+FROM eventmine._dark_writes
+GROUP BY log, data_source_id, data_source, volume;
+COMMENT ON VIEW eventmine.dark_data_sources IS
+    'The data sources that some step writes and no step of the log reads.';
+COMMENT ON COLUMN eventmine.dark_data_sources.log IS 'The log''s name.';
+COMMENT ON COLUMN eventmine.dark_data_sources.data_source IS 'The source''s name.';
+COMMENT ON COLUMN eventmine.dark_data_sources.volume IS
+    'Bytes, unless a file gave a number with no unit.';
+COMMENT ON COLUMN eventmine.dark_data_sources.written_by IS 'The names of the steps that write it.';
+
+CREATE VIEW eventmine.dark_data_by_layer WITH (security_invoker) AS
+SELECT log, continuum_layer, data_source, volume
+FROM eventmine._dark_writes
+GROUP BY log, continuum_layer, data_source_id, data_source, volume;
+COMMENT ON VIEW eventmine.dark_data_by_layer IS
+    'Each dark data source, once for each layer that writes it.';
+COMMENT ON COLUMN eventmine.dark_data_by_layer.log IS 'The log''s name.';
+COMMENT ON COLUMN eventmine.dark_data_by_layer.continuum_layer IS
+    'Edge, Fog, Cloud, or null if unknown.';
+COMMENT ON COLUMN eventmine.dark_data_by_layer.data_source IS 'The source''s name.';
+COMMENT ON COLUMN eventmine.dark_data_by_layer.volume IS
+    'Bytes, unless a file gave a number with no unit.';
+
+CREATE VIEW eventmine.step_phase_dfg WITH (security_invoker) AS
+SELECT log, from_step, from_phase, to_step, to_phase, sum(frequency)::bigint AS frequency
+FROM (SELECT log, phase COLLATE "default" AS from_phase, next_phase COLLATE "default" AS to_phase,
+             coalesce((SELECT name FROM eventmine.step WHERE (log, id) = (pairs.log, step_id)),
+                      step_id COLLATE "default") AS from_step,
+             coalesce((SELECT name FROM eventmine.step WHERE (log, id) = (pairs.log, next_step_id)),
+                      next_step_id COLLATE "default") AS to_step,
+             count(*) AS frequency
+      FROM eventmine._phase_pairs AS pairs
+      WHERE next_step_id IS NOT NULL
+      GROUP BY log, step_id, phase, next_step_id, next_phase) AS edges
+GROUP BY log, from_step, from_phase, to_step, to_phase;
+COMMENT ON VIEW eventmine.step_phase_dfg IS
+    'Which phase directly follows which in a trace, by time and then by file order.';
+COMMENT ON COLUMN eventmine.step_phase_dfg.log IS 'The log''s name.';
+COMMENT ON COLUMN eventmine.step_phase_dfg.from_step IS 'The earlier phase''s step.';
+COMMENT ON COLUMN eventmine.step_phase_dfg.from_phase IS 'The earlier phase.';
+COMMENT ON COLUMN eventmine.step_phase_dfg.to_step IS 'The later phase''s step.';
+COMMENT ON COLUMN eventmine.step_phase_dfg.to_phase IS 'The later phase.';
+COMMENT ON COLUMN eventmine.step_phase_dfg.frequency IS 'How often the one follows the other.';
+
+CREATE VIEW eventmine.outcomes_before_step WITH (security_invoker) AS
+WITH by_id AS (
+    SELECT log, step_id, phase, outcome, nullif(next_step_id, step_id) AS next_step_id,
+           count(*) AS frequency
+    FROM eventmine._phase_pairs
+    GROUP BY 1, 2, 3, 4, 5
+), by_name AS (
+    SELECT by_id.log, coalesce(step.name, step_id COLLATE "default") AS step,
+           step.type AS step_type, continuum_layer, phase COLLATE "default", outcome,
+           coalesce((SELECT name FROM eventmine.step WHERE (log, id) = (by_id.log, next_step_id)),
+                    next_step_id COLLATE "default") AS next_step,
+           sum(frequency)::bigint AS frequency
+    FROM by_id
+    LEFT JOIN LATERAL (SELECT * FROM eventmine.step
+                       WHERE (log, id) = (by_id.log, step_id) OFFSET 0) AS step ON true
+    GROUP BY 1, 2, 3, 4, 5, 6, 7
+), shares AS (
+    SELECT *, frequency / sum(frequency::float8) OVER runs AS share
+    FROM by_name
+    WINDOW runs AS (PARTITION BY log, step, step_type, continuum_layer, phase, outcome)
+)
+SELECT * FROM shares WHERE next_step IS NOT NULL;
+COMMENT ON VIEW eventmine.outcomes_before_step IS
+    'How often a phase with each outcome is directly followed by another step.';
+COMMENT ON COLUMN eventmine.outcomes_before_step.log IS 'The log''s name.';
+COMMENT ON COLUMN eventmine.outcomes_before_step.step IS 'The step''s name.';
+COMMENT ON COLUMN eventmine.outcomes_before_step.step_type IS 'The step''s type.';
+COMMENT ON COLUMN eventmine.outcomes_before_step.continuum_layer IS
+    'Edge, Fog, Cloud, or null if unknown.';
+COMMENT ON COLUMN eventmine.outcomes_before_step.phase IS 'The phase''s name.';
+COMMENT ON COLUMN eventmine.outcomes_before_step.outcome IS 'True for success, false for failure.';
+COMMENT ON COLUMN eventmine.outcomes_before_step.next_step IS
+    'The step of the next phase in the trace.';
+COMMENT ON COLUMN eventmine.outcomes_before_step.frequency IS 'How often that step came next.';
+COMMENT ON COLUMN eventmine.outcomes_before_step.share IS
+    'The frequency over all the runs of this phase with this outcome.';
+
+CREATE VIEW eventmine.technologies_before_step WITH (security_invoker) AS
+WITH phases_and_uses AS (
+    SELECT log, execution_trace_id, id, step_id, nullif(next_step_id, step_id) AS next_step_id,
+           NULL AS technology_id
+    FROM eventmine._phase_pairs
+    UNION ALL
+    SELECT log, execution_trace_id, step_phase_id, NULL, NULL, technology_id
+    FROM eventmine.step_phase_technology
+), uses AS (
+    SELECT log, technology_id, max(step_id) OVER phase AS step_id,
+           max(next_step_id) OVER phase AS next_step_id
+    FROM phases_and_uses
+    WINDOW phase AS (PARTITION BY log, execution_trace_id, id)
+), by_id AS (
+    SELECT log, step_id, technology_id, next_step_id, count(*) AS frequency
+    FROM uses
+    WHERE step_id IS NOT NULL AND technology_id IS NOT NULL
+    GROUP BY 1, 2, 3, 4
+), by_name AS (
+    SELECT log,
+           coalesce((SELECT name FROM eventmine.step WHERE (log, id) = (by_id.log, step_id)),
+                    step_id COLLATE "default") AS step,
+           technology_id,
+           coalesce((SELECT name FROM eventmine.step WHERE (log, id) = (by_id.log, next_step_id)),
+                    next_step_id COLLATE "default") AS next_step,
+           sum(frequency)::bigint AS frequency
+    FROM by_id
+    GROUP BY 1, 2, 3, 4
+), shares AS (
+    SELECT *, frequency / sum(frequency::float8) OVER used AS share
+    FROM by_name
+    WINDOW used AS (PARTITION BY log, step, technology_id)
+)
+SELECT log, step,
+       coalesce((SELECT name FROM eventmine.technology
+                 WHERE (log, id) = (shares.log, technology_id)),
+                technology_id COLLATE "default") AS technology,
+       technology_id COLLATE "default", next_step, frequency, share
+FROM shares
+WHERE next_step IS NOT NULL;
+COMMENT ON VIEW eventmine.technologies_before_step IS
+    'How often a step''s phase on each technology is directly followed by another step.';
+COMMENT ON COLUMN eventmine.technologies_before_step.log IS 'The log''s name.';
+COMMENT ON COLUMN eventmine.technologies_before_step.step IS 'The step''s name.';
+COMMENT ON COLUMN eventmine.technologies_before_step.technology IS 'The technology''s name.';
+COMMENT ON COLUMN eventmine.technologies_before_step.technology_id IS 'The technology''s id.';
+COMMENT ON COLUMN eventmine.technologies_before_step.next_step IS
+    'The step of the next phase in the trace.';
+COMMENT ON COLUMN eventmine.technologies_before_step.frequency IS 'How often that step came next.';
+COMMENT ON COLUMN eventmine.technologies_before_step.share IS
+    'The frequency over all the phases of this step that used the technology.';
+
+CREATE VIEW eventmine.technology_hardware WITH (security_invoker) AS
+WITH parts (log, technology_id, kind, part_id,
+            cores, speed, producer, memory, volume, type, bandwidth, latency) AS (
+    SELECT link.log, technology_id, 'CPU', id,
+           cores, speed, producer, NULL::numeric, NULL::numeric, NULL, NULL, NULL
+    FROM eventmine.technology_cpu AS link,
+         LATERAL (SELECT * FROM eventmine.cpu WHERE (log, id) = (link.log, cpu_id) OFFSET 0) AS part
+    UNION ALL
+    SELECT link.log, technology_id, 'GPU', id,
+           cores, speed, producer, memory, NULL, NULL, NULL, NULL
+    FROM eventmine.technology_gpu AS link,
+         LATERAL (SELECT * FROM eventmine.gpu WHERE (log, id) = (link.log, gpu_id) OFFSET 0) AS part
+    UNION ALL
+    SELECT link.log, technology_id, 'RAM', id,
+           NULL, speed, producer, NULL, volume, type, NULL, NULL
+    FROM eventmine.technology_ram AS link,
+         LATERAL (SELECT * FROM eventmine.ram WHERE (log, id) = (link.log, ram_id) OFFSET 0) AS part
+    UNION ALL
+    SELECT link.log, technology_id, 'Storage', id,
+           NULL, speed, producer, NULL, volume, type, NULL, NULL
+    FROM eventmine.technology_storage AS link,
+         LATERAL (SELECT * FROM eventmine.storage WHERE (log, id) = (link.log, storage_id)
+                  OFFSET 0) AS part
+    UNION ALL
+    SELECT link.log, technology_id, 'Network', id,
+           NULL, NULL, NULL, NULL, NULL, NULL, bandwidth, latency
+    FROM eventmine.technology_network AS link,
+         LATERAL (SELECT * FROM eventmine.network WHERE (log, id) = (link.log, network_id)
+                  OFFSET 0) AS part
+)
+SELECT log,
+       coalesce((SELECT name FROM eventmine.technology
+                 WHERE (log, id) = (parts.log, technology_id)),
+                technology_id COLLATE "default") AS technology,
+       technology_id COLLATE "default", kind, part_id COLLATE "default",
+       cores, speed, producer, memory, volume, type, bandwidth, latency
+FROM parts;
+COMMENT ON VIEW eventmine.technology_hardware IS
+    'The parts of each technology. A field that its kind lacks is null.';
+COMMENT ON COLUMN eventmine.technology_hardware.log IS 'The log''s name.';
+COMMENT ON COLUMN eventmine.technology_hardware.technology IS 'The technology''s name.';
+COMMENT ON COLUMN eventmine.technology_hardware.technology_id IS 'The technology''s id.';
+COMMENT ON COLUMN eventmine.technology_hardware.kind IS 'CPU, GPU, RAM, Storage or Network.';
+COMMENT ON COLUMN eventmine.technology_hardware.part_id IS
+    'The part''s id, in the table of its kind.';
+COMMENT ON COLUMN eventmine.technology_hardware.cores IS 'Of a CPU or a GPU.';
+COMMENT ON COLUMN eventmine.technology_hardware.speed IS 'Of any part but a network, as written.';
+COMMENT ON COLUMN eventmine.technology_hardware.producer IS 'Who makes the part.';
+COMMENT ON COLUMN eventmine.technology_hardware.memory IS 'Of a GPU, as a volume.';
+COMMENT ON COLUMN eventmine.technology_hardware.volume IS
+    'Of RAM or storage. Bytes, unless a file gave a number with no unit.';
+COMMENT ON COLUMN eventmine.technology_hardware.type IS 'Of RAM or storage.';
+COMMENT ON COLUMN eventmine.technology_hardware.bandwidth IS 'Of a network, as written.';
+COMMENT ON COLUMN eventmine.technology_hardware.latency IS 'Of a network, as written.';
+
+CREATE VIEW eventmine.step_environment WITH (security_invoker) AS
+WITH phases_and_uses AS (
+    SELECT log, execution_trace_id, id, step_id, NULL AS variable_id
+    FROM eventmine.step_phase
+    UNION ALL
+    SELECT log, execution_trace_id, step_phase_id, NULL, environment_variable_id
+    FROM eventmine.step_phase_environment_variable
+), uses AS (
+    SELECT log, variable_id, max(step_id) OVER (PARTITION BY log, execution_trace_id, id) AS step_id
+    FROM phases_and_uses
+), by_id AS (
+    SELECT log, step_id, variable_id, count(*) AS phases
+    FROM uses
+    WHERE step_id IS NOT NULL AND variable_id IS NOT NULL
+    GROUP BY 1, 2, 3
+)
+SELECT by_id.log,
+       coalesce((SELECT name FROM eventmine.step WHERE (log, id) = (by_id.log, step_id)),
+                step_id COLLATE "default") AS step,
+       key, value, sum(phases)::bigint AS phases
+FROM by_id,
+     LATERAL (SELECT key, value FROM eventmine.environment_variable
+              WHERE (log, id) = (by_id.log, variable_id) OFFSET 0) AS variable
+GROUP BY 1, 2, 3, 4;
+COMMENT ON VIEW eventmine.step_environment IS
+    'The environment variables that each step''s phases had.';
+COMMENT ON COLUMN eventmine.step_environment.log IS 'The log''s name.';
+COMMENT ON COLUMN eventmine.step_environment.step IS 'The step''s name.';
+COMMENT ON COLUMN eventmine.step_environment.key IS 'The variable''s name.';
+COMMENT ON COLUMN eventmine.step_environment.value IS 'Its value.';
+COMMENT ON COLUMN eventmine.step_environment.phases IS 'How many of the step''s phases had it.';
+
+CREATE VIEW eventmine.phase_durations WITH (security_invoker) AS
+SELECT log, coalesce(name, step_id) COLLATE "default" AS step, phase, count(*) AS runs,
+       justify_hours(avg(duration)) AS mean_duration,
+       justify_hours(percentile_cont(0.5) WITHIN GROUP (ORDER BY duration)) AS median_duration,
+       max(duration) AS max_duration
+FROM (SELECT log, step_id, coalesce(name, id) COLLATE "default" AS phase,
+             CASE WHEN execution_trace_id <> '' THEN lead(ts) OVER run - ts END AS duration
+      FROM eventmine.step_phase
+      WINDOW run AS (PARTITION BY log, execution_trace_id, step_id ORDER BY ts, event_id)) AS phases
+LEFT JOIN LATERAL (SELECT name FROM eventmine.step
+                   WHERE (log, id) = (phases.log, step_id) OFFSET 0) AS step ON true
+GROUP BY 1, 2, 3;
+COMMENT ON VIEW eventmine.phase_durations IS
+    'How long each phase lasts: until its step''s next phase in the trace. The last has no '
+    'duration.';
+COMMENT ON COLUMN eventmine.phase_durations.log IS 'The log''s name.';
+COMMENT ON COLUMN eventmine.phase_durations.step IS 'The step''s name.';
+COMMENT ON COLUMN eventmine.phase_durations.phase IS 'The phase''s name.';
+COMMENT ON COLUMN eventmine.phase_durations.runs IS
+    'How often the phase occurs, with a duration or not.';
+COMMENT ON COLUMN eventmine.phase_durations.mean_duration IS 'Over the runs that have a duration.';
+COMMENT ON COLUMN eventmine.phase_durations.median_duration IS 'As percentile_cont gives it.';
+COMMENT ON COLUMN eventmine.phase_durations.max_duration IS 'The longest.';
+
+CREATE VIEW eventmine.step_durations WITH (security_invoker) AS
+SELECT log, coalesce(name, step_id) COLLATE "default" AS step, count(*) AS runs,
+       justify_hours(avg(duration)) AS mean_duration,
+       justify_hours(percentile_cont(0.5) WITHIN GROUP (ORDER BY duration)) AS median_duration,
+       max(duration) AS max_duration
+FROM eventmine._step_runs AS runs
+LEFT JOIN LATERAL (SELECT name FROM eventmine.step
+                   WHERE (log, id) = (runs.log, step_id) OFFSET 0) AS step ON true
+GROUP BY 1, 2;
+COMMENT ON VIEW eventmine.step_durations IS
+    'How long each step lasts: from its first phase in a trace to its last. One phase has no '
+    'duration.';
+COMMENT ON COLUMN eventmine.step_durations.log IS 'The log''s name.';
+COMMENT ON COLUMN eventmine.step_durations.step IS 'The step''s name.';
+COMMENT ON COLUMN eventmine.step_durations.runs IS
+    'How many traces have the step, with a duration or not.';
+COMMENT ON COLUMN eventmine.step_durations.mean_duration IS 'Over the runs that have a duration.';
+COMMENT ON COLUMN eventmine.step_durations.median_duration IS 'As percentile_cont gives it.';
+COMMENT ON COLUMN eventmine.step_durations.max_duration IS 'The longest.';
+
+CREATE VIEW eventmine.layer_usage WITH (security_invoker) AS
+SELECT log,
+       (SELECT continuum_layer FROM eventmine.step WHERE (log, id) = (steps.log, step_id)),
+       count(*) AS steps, sum(phases)::bigint AS phases,
+       justify_hours(sum(duration)) AS total_duration
+FROM (SELECT log, step_id, sum(phases) AS phases, sum(duration) AS duration
+      FROM eventmine._step_runs
+      GROUP BY log, step_id) AS steps
+GROUP BY 1, 2;
+COMMENT ON VIEW eventmine.layer_usage IS
+    'How much work runs on each layer of the computing continuum.';
+COMMENT ON COLUMN eventmine.layer_usage.log IS 'The log''s name.';
+COMMENT ON COLUMN eventmine.layer_usage.continuum_layer IS 'Edge, Fog, Cloud, or null if unknown.';
+COMMENT ON COLUMN eventmine.layer_usage.steps IS 'How many steps have run there.';
+COMMENT ON COLUMN eventmine.layer_usage.phases IS 'How many phases they had.';
+COMMENT ON COLUMN eventmine.layer_usage.total_duration IS 'The sum of those phases'' durations.';
+
+-- Number a trace's steps as they begin. Each overlaps those that begin before its last phase, which
+-- are a range of numbers. So the work follows the overlaps, not the square of the steps.
+CREATE VIEW eventmine.step_overlaps WITH (security_invoker) AS
+WITH phases AS (
+    SELECT log, execution_trace_id, step_id, ts, event_id, row_number() OVER run = 1 AS is_first
+    FROM eventmine.step_phase
+    WHERE execution_trace_id <> ''
+    WINDOW run AS (PARTITION BY log, execution_trace_id, step_id ORDER BY ts, event_id)
+), begun AS (
+    SELECT log, execution_trace_id, step_id, count(*) FILTER (WHERE is_first) OVER trace AS steps
+    FROM phases
+    WINDOW trace AS (PARTITION BY log, execution_trace_id ORDER BY ts, event_id)
+), runs AS (
+    SELECT log, execution_trace_id, step_id, min(steps) AS first, max(steps) AS last
+    FROM begun
+    GROUP BY 1, 2, 3
+), pairs AS (
+    -- With generate_series() the planner would expect a thousand rows for each run.
+    SELECT log, execution_trace_id, step_id, place,
+           max(step_id) FILTER (WHERE place = 1)
+               OVER (PARTITION BY log, execution_trace_id, first + place) AS other_id
+    FROM runs,
+         unnest(array_fill(0, ARRAY[(last - first + 1)::integer]))
+             WITH ORDINALITY AS spanned (zero, place)
+)
+SELECT log,
+       coalesce((SELECT name FROM eventmine.step WHERE (log, id) = (pairs.log, this)),
+                this COLLATE "default") AS step,
+       coalesce((SELECT name FROM eventmine.step WHERE (log, id) = (pairs.log, that)),
+                that COLLATE "default") AS other_step,
+       count(DISTINCT execution_trace_id) AS traces
+FROM pairs, LATERAL (VALUES (step_id, other_id), (other_id, step_id)) AS ways (this, that)
+WHERE place > 1
+GROUP BY 1, 2, 3;
+COMMENT ON VIEW eventmine.step_overlaps IS
+    'The steps that interleave: one has a phase between two of the other. A pair is listed both '
+    'ways.';
+COMMENT ON COLUMN eventmine.step_overlaps.log IS 'The log''s name.';
+COMMENT ON COLUMN eventmine.step_overlaps.step IS 'The step''s name.';
+COMMENT ON COLUMN eventmine.step_overlaps.other_step IS 'The other step''s name.';
+COMMENT ON COLUMN eventmine.step_overlaps.traces IS 'In how many traces they interleave.';
+
+CREATE VIEW eventmine._model_ids WITH (security_invoker) AS
+WITH things (log, class, id, name) AS (
+    SELECT log, 'pipeline', id, coalesce(name, id) FROM eventmine.pipeline
+    UNION ALL
+    SELECT log, 'step', id, coalesce(name, id) FROM eventmine.step
+    UNION ALL
+    SELECT log, 'data_source', id, coalesce(name, id) FROM eventmine.data_source
+    UNION ALL
+    SELECT log, 'execution_trace', id, id FROM eventmine.execution_trace
+    UNION ALL
+    SELECT log, 'technology', id, coalesce(name, id) FROM eventmine.technology
+    UNION ALL
+    SELECT log, 'environment_variable', id, id FROM eventmine.environment_variable
+    UNION ALL
+    SELECT log, 'cpu', id, id FROM eventmine.cpu
+    UNION ALL
+    SELECT log, 'gpu', id, id FROM eventmine.gpu
+    UNION ALL
+    SELECT log, 'ram', id, id FROM eventmine.ram
+    UNION ALL
+    SELECT log, 'storage', id, id FROM eventmine.storage
+    UNION ALL
+    SELECT log, 'network', id, id FROM eventmine.network
+), links (log, class, id, link) AS (
+    SELECT log, 'pipeline', pipeline_id, 'step' FROM eventmine.step WHERE pipeline_id IS NOT NULL
+    UNION ALL
+    SELECT log, ends.*, 'step_phase' FROM eventmine.step_phase,
+        LATERAL (VALUES ('step', step_id), ('execution_trace', execution_trace_id)) AS ends
+    UNION ALL
+    SELECT log, ends.*, 'step_data_source' FROM eventmine.step_data_source,
+        LATERAL (VALUES ('step', step_id), ('data_source', data_source_id)) AS ends
+    UNION ALL
+    SELECT log, 'technology', technology_id, 'step_phase_technology'
+    FROM eventmine.step_phase_technology
+    UNION ALL
+    SELECT log, 'environment_variable', environment_variable_id, 'step_phase_environment_variable'
+    FROM eventmine.step_phase_environment_variable
+    UNION ALL
+    SELECT log, ends.*, 'technology_cpu' FROM eventmine.technology_cpu,
+        LATERAL (VALUES ('technology', technology_id), ('cpu', cpu_id)) AS ends
+    UNION ALL
+    SELECT log, ends.*, 'technology_gpu' FROM eventmine.technology_gpu,
+        LATERAL (VALUES ('technology', technology_id), ('gpu', gpu_id)) AS ends
+    UNION ALL
+    SELECT log, ends.*, 'technology_ram' FROM eventmine.technology_ram,
+        LATERAL (VALUES ('technology', technology_id), ('ram', ram_id)) AS ends
+    UNION ALL
+    SELECT log, ends.*, 'technology_storage' FROM eventmine.technology_storage,
+        LATERAL (VALUES ('technology', technology_id), ('storage', storage_id)) AS ends
+    UNION ALL
+    SELECT log, ends.*, 'technology_network' FROM eventmine.technology_network,
+        LATERAL (VALUES ('technology', technology_id), ('network', network_id)) AS ends
+)
+SELECT log, class, id, max(name) AS name, array_agg(link) FILTER (WHERE link IS NOT NULL) AS links
+FROM (SELECT *, NULL AS link FROM things
+      UNION ALL
+      SELECT DISTINCT log, class, id, NULL, link FROM links) AS mentions
+GROUP BY log, class, id;
+COMMENT ON VIEW eventmine._model_ids IS
+    'Internal: each id but a phase''s, with the tables that link to it. The name is null if it '
+    'has no row.';
+
+CREATE VIEW eventmine._model_phases WITH (security_invoker) AS
+SELECT log, execution_trace_id, id, max(step_id) AS step_id, max(phase) AS phase,
+       bool_or(link = 'technology') AS has_technology, bool_or(link = 'variable') AS has_variable
+FROM (SELECT log, execution_trace_id, id, step_id, coalesce(name, id) AS phase, '' AS link
+      FROM eventmine.step_phase
+      UNION ALL
+      SELECT log, execution_trace_id, step_phase_id, NULL, NULL, 'technology'
+      FROM eventmine.step_phase_technology
+      UNION ALL
+      SELECT log, execution_trace_id, step_phase_id, NULL, NULL, 'variable'
+      FROM eventmine.step_phase_environment_variable) AS mentions
+GROUP BY log, execution_trace_id, id;
+COMMENT ON VIEW eventmine._model_phases IS
+    'Internal: each phase''s id, with what links to it. The step is null if it has no row.';
+
+CREATE VIEW eventmine.model_violations WITH (security_invoker) AS
+SELECT log, broken.class, broken.name COLLATE "default", lacks
+FROM eventmine._model_ids AS ids,
+     LATERAL (
+         SELECT class, name, lacks
+         FROM (VALUES ('pipeline', 'step', 'step'),
+                      ('step', 'step_data_source', 'data_source'),
+                      ('step', 'step_phase', 'step_phase'),
+                      ('data_source', 'step_data_source', 'step'),
+                      ('execution_trace', 'step_phase', 'step_phase'),
+                      ('environment_variable', 'step_phase_environment_variable', 'step_phase'),
+                      ('technology', 'step_phase_technology', 'step_phase'),
+                      ('technology', 'technology_cpu', 'cpu'),
+                      ('technology', 'technology_gpu', 'gpu'),
+                      ('technology', 'technology_ram', 'ram'),
+                      ('technology', 'technology_storage', 'storage'),
+                      ('technology', 'technology_network', 'network'),
+                      ('cpu', 'technology_cpu', 'technology'),
+                      ('gpu', 'technology_gpu', 'technology'),
+                      ('ram', 'technology_ram', 'technology'),
+                      ('storage', 'technology_storage', 'technology'),
+                      ('network', 'technology_network', 'technology')) AS rules (class, link, lacks)
+         WHERE class = ids.class AND name IS NOT NULL AND link <> ALL (coalesce(links, '{}'))
+         UNION ALL
+         SELECT link || '.' || class || '_id', id, class
+         FROM unnest(links) AS link
+         WHERE name IS NULL AND id <> ''
+         OFFSET 0) AS broken
+UNION ALL
+SELECT log, 'step', coalesce(name, id) COLLATE "default", 'pipeline'
+FROM eventmine.step
+WHERE pipeline_id IS NULL
+UNION ALL
+SELECT DISTINCT log, class, broken.name COLLATE "default", lacks
+FROM (SELECT DISTINCT log, step_id, phase, has_technology, has_variable,
+             execution_trace_id = '' AS is_outside,
+             CASE WHEN step_id IS NULL THEN execution_trace_id || '/' || id END AS missing
+      FROM eventmine._model_phases
+      WHERE step_id IS NULL OR NOT has_technology OR execution_trace_id = '') AS phases,
+     LATERAL (SELECT coalesce((SELECT name FROM eventmine.step
+                               WHERE (log, id) = (phases.log, step_id)), step_id) || '-' || phase
+              OFFSET 0) AS names (activity),
+     LATERAL (VALUES ('step_phase', activity, 'technology', NOT has_technology),
+                     ('step_phase', activity, 'execution_trace', is_outside),
+                     ('step_phase_technology.step_phase_id', missing, 'step_phase', has_technology),
+                     ('step_phase_environment_variable.step_phase_id', missing, 'step_phase',
+                      has_variable)) AS broken (class, name, lacks, applies)
+WHERE applies AND broken.name IS NOT NULL;
+COMMENT ON VIEW eventmine.model_violations IS
+    'Each "at least one" rule of the model that is broken, and each link to nothing.';
+COMMENT ON COLUMN eventmine.model_violations.log IS 'The log''s name.';
+COMMENT ON COLUMN eventmine.model_violations.class IS
+    'The table of the thing that breaks a rule, or the table.column of a link to nothing.';
+COMMENT ON COLUMN eventmine.model_violations.name IS
+    'The thing''s name, or the id that the link holds. Phases are listed once for each '
+    '<step>-<phase>.';
+COMMENT ON COLUMN eventmine.model_violations.lacks IS 'The table in which a row is missing.';
