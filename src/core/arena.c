@@ -32,6 +32,25 @@ arena_add_slab(Arena *arena, Size at_least)
 }
 
 void
+arena_reset(Arena *arena)
+{
+	ArenaSlab *kept = arena->slabs;
+
+	if (kept == NULL)
+		return;
+
+	Size bytes = arena->next + arena->left - (char *) kept->data;
+
+	if (kept->next)
+	{
+		arena->slabs = kept->next;
+		arena_free(arena);
+		kept->next = NULL;
+	}
+	*arena = (Arena){arena->budget, kept, (char *) kept->data, bytes, bytes};
+}
+
+void
 arena_free(Arena *arena)
 {
 	while (arena->slabs)

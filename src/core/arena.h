@@ -20,6 +20,9 @@ typedef struct Arena
 
 extern void arena_init(Arena *arena, Budget *budget);
 extern void arena_free(Arena *arena);
+
+/* Forgets the pieces. It keeps the newest slab, which is the largest, for those to come. */
+extern void arena_reset(Arena *arena);
 extern void arena_add_slab(Arena *arena, Size at_least);
 
 /* A piece is aligned to any power of two, up to 8, that divides the size of every piece. */

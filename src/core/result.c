@@ -14,8 +14,9 @@ ResultSet *
 result_begin(FunctionCallInfo fcinfo)
 {
 	ResultSet *result = palloc0(sizeof(ResultSet));
+	bool is_scalar = get_call_result_type(fcinfo, NULL, NULL) == TYPEFUNC_SCALAR;
 
-	InitMaterializedSRF(fcinfo, MAT_SRF_BLESS);
+	InitMaterializedSRF(fcinfo, is_scalar ? MAT_SRF_USE_EXPECTED_DESC : MAT_SRF_BLESS);
 	result->set = (ReturnSetInfo *) fcinfo->resultinfo;
 	result->values = palloc0(result->set->setDesc->natts * sizeof(Datum));
 	result->nulls = palloc(result->set->setDesc->natts * sizeof(bool));

@@ -235,6 +235,7 @@ read_fraction(Cursor *cursor, DateText *date)
 	while (is_digit(**cursor))
 		(*cursor)++;
 	date->microsecond = (fsec_t) rint(fraction / scales[digits] * USECS_PER_SEC);
+	date->is_rounded_up = date->microsecond * (int64) scales[digits] > fraction * USECS_PER_SEC;
 	return digits > 0;
 }
 

@@ -40,6 +40,7 @@ typedef struct DateText
 	int second;
 	bool has_seconds;
 	fsec_t microsecond;
+	bool is_rounded_up; /* from a finer fraction */
 	bool has_offset;
 	int seconds_west;
 } DateText;

@@ -51,7 +51,7 @@ eventmine_import_csv(PG_FUNCTION_ARGS)
 {
 	CsvRequest request;
 
-	request.table = table_writer_check_name(argument_text(fcinfo, 0, "name"));
+	request.table = table_writer_check_name(argument_text(fcinfo, 0, "name"), "name", "table");
 	request.delimiter = argument_delimiter(fcinfo, 2);
 	request.encoding = argument_optional_text(fcinfo, 3);
 	request.null_values = argument_null_values(fcinfo, 4);

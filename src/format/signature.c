@@ -5,7 +5,9 @@
 #define SAVE_AS "Save the sheet as CSV."
 #define UNPACK "Unpack it first. Of compressed files, only gzip is read."
 #define EXPORT "Export the data as CSV."
+#define XES_OR_EXPORT "Read an XES log with import_xes. Export other data as CSV."
 
+#define XML_START "<?xml "
 #define MARKUP_BYTES 4096
 #define SPACE " \t\r\n"
 
@@ -16,6 +18,7 @@ typedef struct Signature
 	Size length;
 	const char *format;
 	const char *cure;
+	bool wraps; /* may hold a file of any format */
 } Signature;
 
 #define BYTES(literal) literal, sizeof(literal) - 1
@@ -23,25 +26,24 @@ typedef struct Signature
 /* Each is long enough that no header begins with it. */
 static const Signature signatures[] = {
 	{0, BYTES("PK\x03\x04"), "a zip archive, or a spreadsheet such as xlsx or ods",
-	 "Save the sheet as CSV, or unpack the archive."},
+	 "Save the sheet as CSV, or unpack the archive.", true},
 	{0, BYTES("\xd0\xcf\x11\xe0\xa1\xb1"), "an Excel spreadsheet (xls, or xlsx with a password)",
 	 SAVE_AS},
-	{0, BYTES("\x1f\x8b"), "gzip inside gzip", "Compress it only once."},
-	{4, BYTES("1AY&SY"), "compressed with bzip2", UNPACK},
-	{0, BYTES("\xfd\x37zXZ\0"), "compressed with xz", UNPACK},
-	{0, BYTES("\x28\xb5\x2f\xfd"), "compressed with zstd", UNPACK},
-	{0, BYTES("\x04\x22\x4d\x18"), "compressed with lz4", UNPACK},
-	{0, BYTES("7z\xbc\xaf"), "a 7z archive", UNPACK},
-	{0, BYTES("Rar!\x1a"), "a rar archive", UNPACK},
-	{257, BYTES("ustar\0"), "a tar archive", UNPACK},
-	{257, BYTES("ustar  \0"), "a tar archive", UNPACK},
+	{0, BYTES("\x1f\x8b"), "gzip inside gzip", "Compress it only once.", true},
+	{4, BYTES("1AY&SY"), "compressed with bzip2", UNPACK, true},
+	{0, BYTES("\xfd\x37zXZ\0"), "compressed with xz", UNPACK, true},
+	{0, BYTES("\x28\xb5\x2f\xfd"), "compressed with zstd", UNPACK, true},
+	{0, BYTES("\x04\x22\x4d\x18"), "compressed with lz4", UNPACK, true},
+	{0, BYTES("7z\xbc\xaf"), "a 7z archive", UNPACK, true},
+	{0, BYTES("Rar!\x1a"), "a rar archive", UNPACK, true},
+	{257, BYTES("ustar\0"), "a tar archive", UNPACK, true},
+	{257, BYTES("ustar  \0"), "a tar archive", UNPACK, true},
 	{0, BYTES("PAR1\x15"), "Parquet", EXPORT},
 	{0, BYTES("ARROW1\0"), "Arrow", EXPORT},
 	{0, BYTES("SQLite format 3\0"), "an SQLite database", EXPORT},
 	{0, BYTES("%PDF-"), "a PDF document", EXPORT},
-	{0, BYTES("<?xml "), "XML", EXPORT},
-	{0, BYTES("\xff\xfe\0\0"), "UTF-32", "Save it as UTF-8."},
-	{0, BYTES("\0\0\xfe\xff"), "UTF-32", "Save it as UTF-8."},
+	{0, BYTES("\xff\xfe\0\0"), "UTF-32", "Save it as UTF-8.", true},
+	{0, BYTES("\0\0\xfe\xff"), "UTF-32", "Save it as UTF-8.", true},
 };
 
 static void
@@ -51,8 +53,8 @@ refuse(const char *format, const char *cure)
 			errmsg("the file cannot be read as CSV: it is %s", format), errhint("%s", cure));
 }
 
-void
-signature_refuse_other_formats(const char *start, Size length)
+static const Signature *
+find_signature(const char *start, Size length)
 {
 	for (Size i = 0; i < lengthof(signatures); i++)
 	{
@@ -60,8 +62,32 @@ signature_refuse_other_formats(const char *start, Size length)
 
 		if (signature->offset + signature->length <= length &&
 			memcmp(start + signature->offset, signature->bytes, signature->length) == 0)
-			refuse(signature->format, signature->cure);
+			return signature;
 	}
+	return NULL;
+}
+
+void
+signature_refuse_other_formats(const char *start, Size length)
+{
+	const Signature *signature = find_signature(start, length);
+
+	if (signature)
+		refuse(signature->format, signature->cure);
+	if (length >= strlen(XML_START) && memcmp(start, XML_START, strlen(XML_START)) == 0)
+		refuse("XML", XES_OR_EXPORT);
+}
+
+void
+signature_refuse_for_xes(const char *start, Size length)
+{
+	const Signature *signature = find_signature(start, length);
+
+	if (signature)
+		ereport(ERROR, errcode(ERRCODE_INVALID_XML_DOCUMENT),
+				errmsg("the file cannot be read as XES: it is %s", signature->format),
+				errhint("%s", signature->wraps ? signature->cure
+											   : "Save it as CSV, and read that with import_csv."));
 }
 
 static const char *
@@ -132,7 +158,9 @@ signature_refuse_markup(const char *start, Size length)
 
 	if (is_json(text))
 		refuse("JSON", EXPORT);
-	if (is_xml(text))
-		refuse(begins_with(text, "<html") || begins_with(text, "<!doctype html") ? "HTML" : "XML",
-			   EXPORT);
+	if (!is_xml(text))
+		return;
+	if (begins_with(text, "<html") || begins_with(text, "<!doctype html"))
+		refuse("HTML", EXPORT);
+	refuse("XML", XES_OR_EXPORT);
 }

@@ -12,6 +12,7 @@
 #include "tcop/utility.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
+#include "utils/formatting.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -41,7 +42,7 @@ struct TableWriter
 };
 
 RangeVar *
-table_writer_check_name(const char *name)
+table_writer_check_name(const char *name, const char *argument, const char *kind)
 {
 	List *parts;
 	Oid existing;
@@ -49,10 +50,13 @@ table_writer_check_name(const char *name)
 	if (!SplitIdentifierString(pstrdup(name), '.', &parts) || parts == NIL ||
 		*(char *) llast(parts) == '\0')
 		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
-				errmsg("name \"%s\" is not the name of a table", name),
+				errmsg("%s \"%s\" is not the name of a %s", argument, name, kind),
 				errhint("Write it as in SQL, with double quotes around a name that has spaces."));
-	PreventCommandIfReadOnly("CREATE TABLE");
-	PreventCommandIfParallelMode("CREATE TABLE");
+
+	const char *command = psprintf("CREATE %s", asc_toupper(kind, strlen(kind)));
+
+	PreventCommandIfReadOnly(command);
+	PreventCommandIfParallelMode(command);
 
 	RangeVar *table = makeRangeVarFromNameList(textToQualifiedNameList(cstring_to_text(name)));
 	Oid schema = RangeVarGetAndCheckCreationNamespace(table, NoLock, &existing);

@@ -13,8 +13,8 @@
 
 typedef struct TableWriter TableWriter;
 
-/* Reads a name as SQL does. Raises now what CREATE TABLE would raise about it later. */
-extern RangeVar *table_writer_check_name(const char *name);
+/* Reads the name of a new "table" or "view" as SQL does, and raises now what CREATE would later. */
+extern RangeVar *table_writer_check_name(const char *name, const char *argument, const char *kind);
 
 extern TableWriter *table_writer_create(RangeVar *name, int columns, char *const *names,
 										const Oid *types);

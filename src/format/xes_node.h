@@ -8,6 +8,11 @@
 
 #include "core/arena.h"
 
+#define XES_NAME_KEY "concept:name"
+#define XES_LIFECYCLE_KEY "lifecycle:transition"
+#define XES_RESOURCE_KEY "org:resource"
+#define XES_TIME_KEY "time:timestamp"
+
 typedef enum XesType
 {
 	XES_STRING,
@@ -38,7 +43,7 @@ typedef struct XesNode
 	} as;
 	struct XesNode *children;
 	struct XesNode *next;
-	const char *tag;            /* of an XES_OTHER */
+	const char *tag;           /* of an XES_OTHER */
 	const char *const *markup; /* other XML attributes: names and values, then NULL. May be NULL. */
 } XesNode;
 
@@ -69,10 +74,11 @@ xes_append(XesList *list, XesNode *node)
 }
 
 /*
- * These copy the text. `value` may be NULL; if not, the caller sets `as` for a date, an int, a float
- * or a boolean. Everything taken from the arena must be a multiple of 8 bytes.
+ * These copy the text. `value` may be NULL; if not, the caller sets `as` for a date, an int, a
+ * float or a boolean. Everything taken from the arena must be a multiple of 8 bytes.
  */
 extern XesNode *xes_node(Arena *arena, XesType type, const char *key, const char *value);
+extern const char *xes_copy_text(Arena *arena, const char *original, Size length);
 extern XesNode *xes_boolean(Arena *arena, const char *key, bool truth);
 
 /* A time that XES cannot spell, such as infinity, becomes a string. */

@@ -1,0 +1,358 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/numeric.h"
+
+#include "format/xes_json.h"
+#include "format/xes_value.h"
+#include "format/xes_writer.h"
+
+typedef struct Member
+{
+	const XesNode *node;
+	int place;
+} Member;
+
+/* What has no key, or is no attribute, goes with the empty key. */
+static bool
+is_keyed(const XesNode *node)
+{
+	return node->key && node->type < XES_VALUES;
+}
+
+static JsonbValue
+json_string(const char *start, Size length)
+{
+	return (JsonbValue){.type = jbvString,
+						.val.string = {.len = (int) length, .val = unconstify(char *, start)}};
+}
+
+static JsonbValue
+json_word(const char *word)
+{
+	return json_string(word, strlen(word));
+}
+
+static JsonbValue
+key_of(const XesNode *node)
+{
+	return is_keyed(node) ? json_string(node->key, node->key_length) : json_word("");
+}
+
+/* In the order of a jsonb object. */
+static int
+compare_keys(const XesNode *a, const XesNode *b)
+{
+	JsonbValue first = key_of(a);
+	JsonbValue second = key_of(b);
+
+	if (first.val.string.len != second.val.string.len)
+		return first.val.string.len < second.val.string.len ? -1 : 1;
+	return memcmp(first.val.string.val, second.val.string.val, first.val.string.len);
+}
+
+static inline int
+compare_members(const Member *a, const Member *b)
+{
+	int order = compare_keys(a->node, b->node);
+
+	return order != 0 ? order : a->place - b->place;
+}
+
+#define ST_SORT sort_members
+#define ST_ELEMENT_TYPE Member
+#define ST_COMPARE(a, b) compare_members(a, b)
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+static int
+count_nodes(const XesNode *first)
+{
+	int count = 0;
+
+	for (const XesNode *node = first; node; node = node->next)
+		count++;
+	return count;
+}
+
+/* Returns them by key, and those of one key in their order. */
+static Member *
+sorted_members(const XesNode *first, const XesNode *const *omitted, int omitted_count, int *count)
+{
+	Member *members = palloc(count_nodes(first) * sizeof(Member));
+
+	*count = 0;
+	for (const XesNode *node = first; node; node = node->next)
+	{
+		bool is_omitted = false;
+
+		for (int i = 0; i < omitted_count; i++)
+			is_omitted |= node == omitted[i];
+		members[*count] = (Member){node, *count};
+		*count += !is_omitted;
+	}
+	sort_members(members, *count);
+	return members;
+}
+
+/* Finds where the members with the key of the first end, and the last one that is an attribute. */
+static int
+end_of_key(const Member *members, int first, int count, const XesNode **last)
+{
+	int end = first;
+
+	*last = NULL;
+	do
+	{
+		if (is_keyed(members[end].node))
+			*last = members[end].node;
+	} while (++end < count && compare_keys(members[first].node, members[end].node) == 0);
+	return end;
+}
+
+static JsonbValue
+empty_object(int room)
+{
+	return (JsonbValue){.type = jbvObject, .val.object.pairs = palloc(room * sizeof(JsonbPair))};
+}
+
+static void
+add_pair(JsonbValue *object, const XesNode *node, JsonbValue value)
+{
+	object->val.object.pairs[object->val.object.nPairs++] =
+		(JsonbPair){.key = key_of(node), .value = value};
+}
+
+static JsonbValue json_of(const XesNode *node);
+
+static JsonbValue
+json_of_container(const XesNode *container)
+{
+	int count;
+	const Member *members = sorted_members(container->children, NULL, 0, &count);
+	JsonbValue object = empty_object(count);
+	const XesNode *last;
+
+	for (int first = 0; first < count;)
+	{
+		first = end_of_key(members, first, count, &last);
+		if (last)
+			add_pair(&object, last, json_of(last));
+	}
+	return object;
+}
+
+static JsonbValue
+json_of_list(const XesNode *list)
+{
+	const XesNode *items = xes_list_items(list);
+	JsonbValue array = {.type = jbvArray,
+						.val.array.elems = palloc(count_nodes(items) * sizeof(JsonbValue))};
+
+	for (const XesNode *item = items; item; item = item->next)
+		if (item->type < XES_VALUES)
+			array.val.array.elems[array.val.array.nElems++] = json_of(item);
+	return array;
+}
+
+/* It is read from the text, which keeps the digits that a double would drop. */
+static JsonbValue
+json_of_float(const XesNode *node)
+{
+	if (!isfinite(node->as.real))
+		return json_word(isnan(node->as.real) ? "NaN"
+						 : node->as.real > 0  ? "Infinity"
+											  : "-Infinity");
+
+	/* Zero may have an exponent of any size. */
+	Datum number =
+		DirectFunctionCall3(numeric_in, CStringGetDatum(node->as.real == 0 ? "0.0" : node->value),
+							ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+
+	return (JsonbValue){.type = jbvNumeric, .val.numeric = DatumGetNumeric(number)};
+}
+
+static JsonbValue
+json_of(const XesNode *node)
+{
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (node->type == XES_LIST)
+		return json_of_list(node);
+	if (node->type == XES_CONTAINER)
+		return json_of_container(node);
+	if (node->value == NULL)
+		return (JsonbValue){.type = jbvNull};
+	if (node->type == XES_INT)
+		return (JsonbValue){.type = jbvNumeric, .val.numeric = int64_to_numeric(node->as.integer)};
+	if (node->type == XES_FLOAT)
+		return json_of_float(node);
+	if (node->type == XES_BOOLEAN)
+		return (JsonbValue){.type = jbvBool, .val.boolean = node->as.truth};
+	if (node->type == XES_DATE && xes_can_spell_time(node->as.time))
+	{
+		char *spelt = palloc(XES_TIME_BYTES);
+
+		return json_string(spelt, xes_spell_time(node->as.time, spelt));
+	}
+	return json_string(node->value, node->value_length);
+}
+
+bool
+xes_is_plain(const XesNode *node)
+{
+	if (!xes_is_scalar(node->type) || node->key_length == 0 || node->value == NULL ||
+		node->children || node->markup)
+		return false;
+	if (node->type == XES_FLOAT)
+		return node->as.real != 0 || !signbit(node->as.real);
+	return node->type != XES_DATE || xes_can_spell_time(node->as.time);
+}
+
+static JsonbValue
+verbatim_of(const Member *members, int count)
+{
+	StringInfoData xml;
+
+	initStringInfo(&xml);
+	for (int i = 0; i < count; i++)
+		xes_write_node(&xml, 0, members[i].node);
+	return json_string(xml.data, xml.len);
+}
+
+static Jsonb *
+jsonb_unless_empty(JsonbValue *object)
+{
+	return object->val.object.nPairs > 0 ? JsonbValueToJsonb(object) : NULL;
+}
+
+XesJson
+xes_json_from_nodes(const XesNode *first, const XesNode *const *omitted, int omitted_count)
+{
+	if (count_nodes(first) == omitted_count)
+		return (XesJson){0};
+
+	int count;
+	const Member *members = sorted_members(first, omitted, omitted_count, &count);
+	JsonbValue attributes = empty_object(count);
+	JsonbValue types = empty_object(count);
+	JsonbValue verbatim = empty_object(count);
+
+	for (int start = 0, end; start < count; start = end)
+	{
+		const XesNode *last;
+
+		end = end_of_key(members, start, count, &last);
+		if (last)
+			add_pair(&attributes, last, json_of(last));
+		if (last && (last->type == XES_DATE || last->type == XES_FLOAT || last->type == XES_ID))
+			add_pair(&types, last, json_word(xes_type_name(last->type)));
+		if (last == NULL || end - start > 1 || !xes_is_plain(last))
+			add_pair(&verbatim, members[start].node, verbatim_of(members + start, end - start));
+	}
+	return (XesJson){jsonb_unless_empty(&attributes), jsonb_unless_empty(&types),
+					 jsonb_unless_empty(&verbatim)};
+}
+
+static void
+report_damage(void)
+{
+	ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+			errmsg("the stored attributes are not as eventmine wrote them"),
+			errhint("Import the log again."));
+}
+
+static JsonbContainer *
+object_in(Jsonb *json)
+{
+	if (!JB_ROOT_IS_OBJECT(json))
+		report_damage();
+	return &json->root;
+}
+
+static JsonbValue *
+look_up(Jsonb *json, JsonbValue key, JsonbValue *found)
+{
+	return json ? getKeyJsonValueFromContainer(object_in(json), key.val.string.val,
+											   key.val.string.len, found)
+				: NULL;
+}
+
+bool
+xes_json_has_key(const XesJson *json, const char *key)
+{
+	JsonbValue found;
+
+	return look_up(json->attributes, json_word(key), &found) != NULL;
+}
+
+static bool
+next_pair(JsonbIterator **pairs, JsonbValue *key, JsonbValue *value)
+{
+	JsonbIteratorToken token;
+
+	CHECK_FOR_INTERRUPTS();
+	while ((token = JsonbIteratorNext(pairs, key, true)) != WJB_KEY)
+		if (token == WJB_DONE)
+			return false;
+	JsonbIteratorNext(pairs, value, true);
+	return true;
+}
+
+static XesType
+type_of(const XesJson *json, JsonbValue key, const JsonbValue *value)
+{
+	JsonbValue name;
+
+	if (look_up(json->types, key, &name) == NULL)
+		return value->type == jbvNumeric ? XES_INT
+			   : value->type == jbvBool  ? XES_BOOLEAN
+										 : XES_STRING;
+	return name.type == jbvString
+			   ? xes_type_named(pnstrdup(name.val.string.val, name.val.string.len))
+			   : XES_OTHER;
+}
+
+static void
+write_plain(StringInfo out, int depth, XesType type, JsonbValue key, JsonbValue value)
+{
+	if (value.type == jbvNumeric)
+		value = json_word(
+			DatumGetCString(DirectFunctionCall1(numeric_out, NumericGetDatum(value.val.numeric))));
+	else if (value.type == jbvBool)
+		value = json_word(value.val.boolean ? "true" : "false");
+	else if (value.type == jbvString && type == XES_FLOAT && value.val.string.len > 0)
+		value = json_word(*value.val.string.val == 'N'   ? "NaN"
+						  : *value.val.string.val == '-' ? "-INF"
+														 : "INF");
+	if (value.type != jbvString || !xes_is_scalar(type))
+		report_damage();
+	xes_write_scalar(out, depth, type, key.val.string.val, key.val.string.len, value.val.string.val,
+					 value.val.string.len);
+}
+
+void
+xes_json_write(StringInfo out, int depth, const XesJson *json)
+{
+	JsonbIterator *pairs = json->attributes ? JsonbIteratorInit(object_in(json->attributes)) : NULL;
+	JsonbValue key;
+	JsonbValue value;
+	JsonbValue xml;
+
+	while (next_pair(&pairs, &key, &value))
+		if (look_up(json->verbatim, key, &xml) == NULL)
+			write_plain(out, depth, type_of(json, key, &value), key, value);
+
+	pairs = json->verbatim ? JsonbIteratorInit(object_in(json->verbatim)) : NULL;
+	while (next_pair(&pairs, &key, &xml))
+	{
+		if (xml.type != jbvString)
+			report_damage();
+		xes_write_lines(out, depth, xml.val.string.val, xml.val.string.len);
+	}
+}

@@ -1,0 +1,33 @@
+/*
+ * XES attributes as plain JSON, with what that would lose kept beside it. This is a stored format:
+ * see docs/storage.md.
+ */
+#ifndef EVENTMINE_XES_JSON_H
+#define EVENTMINE_XES_JSON_H
+
+#include "lib/stringinfo.h"
+#include "utils/jsonb.h"
+
+#include "format/xes_node.h"
+
+/* Each is an object by the attributes' keys, or NULL if it would be empty. */
+typedef struct XesJson
+{
+	Jsonb *attributes; /* the last value */
+	Jsonb *types;      /* the last value's XES type, if it is a date, a float or an id */
+	Jsonb *verbatim;   /* the XML, if the other two cannot give it back */
+} XesJson;
+
+/* Says whether its key, type and value are all there is to it. */
+extern bool xes_is_plain(const XesNode *node);
+
+/* Passes over the nodes in `omitted`. */
+extern XesJson xes_json_from_nodes(const XesNode *first, const XesNode *const *omitted,
+								   int omitted_count);
+
+/* Writes the attributes as xes_writer.h does. */
+extern void xes_json_write(StringInfo out, int depth, const XesJson *json);
+
+extern bool xes_json_has_key(const XesJson *json, const char *key);
+
+#endif

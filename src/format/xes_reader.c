@@ -1,0 +1,362 @@
+#include "postgres.h"
+
+#include "mb/pg_wchar.h"
+
+#include "core/progress.h"
+#include "core/xml_reader.h"
+#include "format/byte_stream.h"
+#include "format/signature.h"
+#include "format/xes_reader.h"
+#include "format/xes_value.h"
+
+#define MAX_QUOTED_BYTES 100
+
+/* Storing an element's attributes takes so many times their own memory. */
+#define STORING_FACTOR 4
+
+typedef enum Level
+{
+	IN_LOG,
+	IN_TRACE,
+	IN_EVENT,
+	IN_ATTRIBUTE
+} Level;
+
+/* The attributes of the open log, trace or event. */
+typedef struct Owner
+{
+	Arena arena;
+	Size bytes;
+} Owner;
+
+typedef struct Frame
+{
+	Level level;
+	Owner *owner;
+	XesNode *node; /* NULL for a trace or an event */
+	XesList children;
+} Frame;
+
+/* Things in the file that XES does not have. */
+typedef struct Strays
+{
+	uint64 count;
+	unsigned long long first_line;
+} Strays;
+
+typedef struct XesReader
+{
+	Budget *budget;
+	Progress *progress;
+	XmlReader *xml;
+	ByteStream *bytes;
+	bool has_begun;
+	pg_tz *zone;
+	const XesHandlers *handlers;
+	void *state;
+	bool converts;
+	uint64 events;
+	Owner owners[IN_ATTRIBUTE];
+	Frame frames[XML_MAX_DEPTH];
+	int depth;
+	bool in_stray_text;
+	Strays kept;
+	Strays left_out;
+} XesReader;
+
+static void
+count_stray(XesReader *reader, Strays *strays)
+{
+	if (strays->count++ == 0)
+		strays->first_line = xml_reader_line(reader->xml);
+}
+
+static const char *
+shortened(const char *quoted)
+{
+	int length = pg_mbcliplen(quoted, (int) strlen(quoted), MAX_QUOTED_BYTES);
+
+	return quoted[length] == '\0' ? quoted : psprintf("%.*s...", length, quoted);
+}
+
+static const char *
+keep_text(XesReader *reader, Owner *owner, const char *utf8, uint32 *kept_length)
+{
+	Size length = strlen(utf8);
+	const char *converted = reader->converts ? xml_to_server(utf8, &length) : utf8;
+	const char *kept = xes_copy_text(&owner->arena, converted, length);
+
+	if (converted != utf8)
+		pfree(unconstify(char *, converted));
+	owner->bytes += length;
+	if (kept_length)
+		*kept_length = length;
+	return kept;
+}
+
+static bool
+declares_namespace(const char *name)
+{
+	return strcmp(name, "xmlns") == 0 || strncmp(name, "xmlns:", strlen("xmlns:")) == 0;
+}
+
+/* One with a prefix would need its namespace declared, which only the root's are sure to be. */
+static bool
+is_kept_markup(const XesReader *reader, const char *name)
+{
+	return reader->depth == 0 || (!declares_namespace(name) &&
+								  (strchr(name, ':') == NULL || strncmp(name, "xml:", 4) == 0));
+}
+
+static void
+keep_markup(XesReader *reader, Owner *owner, XesNode *node, const char **attributes)
+{
+	int count = 0;
+
+	while (attributes[count])
+		count += 2;
+
+	const char **markup = arena_alloc(&owner->arena, MAXALIGN64((count + 1) * sizeof(char *)));
+
+	owner->bytes += count * sizeof(char *);
+	count = 0;
+	for (const char **pair = attributes; *pair; pair += 2)
+	{
+		if (strcmp(*pair, "key") == 0 || strcmp(*pair, "value") == 0)
+			continue;
+		if (is_kept_markup(reader, *pair))
+		{
+			markup[count++] = keep_text(reader, owner, pair[0], NULL);
+			markup[count++] = keep_text(reader, owner, pair[1], NULL);
+		}
+		else if (!declares_namespace(*pair))
+			count_stray(reader, &reader->left_out);
+	}
+	markup[count] = NULL;
+	node->markup = count > 0 ? markup : NULL;
+}
+
+static void
+refuse_value(XesReader *reader, const XesNode *node)
+{
+	static const char *const forms[] = {
+		[XES_DATE] = "A date is written as 2024-03-01T10:00:00+01:00.",
+		[XES_INT] = "An int is a whole number of up to 64 bits.",
+		[XES_FLOAT] = "A float is written as 1.5, 1.5E3, NaN or INF, within the range of a double.",
+		[XES_BOOLEAN] = "A boolean is true, false, 1 or 0."};
+
+	ereport(ERROR,
+			errcode(node->type == XES_DATE ? ERRCODE_INVALID_DATETIME_FORMAT
+										   : ERRCODE_INVALID_TEXT_REPRESENTATION),
+			errmsg("attribute \"%s\" at line %llu is not a valid %s: \"%s\"",
+				   shortened(node->key ? node->key : ""), xml_reader_line(reader->xml),
+				   xes_type_name(node->type), shortened(node->value)),
+			errdetail("%s", forms[node->type]),
+			errhint("Correct the value, or make the attribute a <string>."));
+}
+
+static XesNode *
+read_node(XesReader *reader, Owner *owner, XesType type, const char *name, const char **attributes)
+{
+	XesNode *node = xes_node(&owner->arena, type, NULL, NULL);
+	bool has_markup = false;
+
+	for (const char **pair = attributes; *pair; pair += 2)
+	{
+		if (strcmp(*pair, "key") == 0)
+			node->key = keep_text(reader, owner, pair[1], &node->key_length);
+		else if (strcmp(*pair, "value") == 0)
+			node->value = keep_text(reader, owner, pair[1], &node->value_length);
+		else
+			has_markup = true;
+	}
+	if (has_markup)
+		keep_markup(reader, owner, node, attributes);
+	if (type == XES_OTHER)
+		node->tag = keep_text(reader, owner, name, NULL);
+	else if (type != XES_STRING && node->value && !xes_read_value(node, reader->zone))
+		refuse_value(reader, node);
+
+	owner->bytes += sizeof(XesNode);
+	if (owner->bytes > XES_MAX_ELEMENT_BYTES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("the attributes of one event, trace or log take more than %d MB",
+					   (int) (XES_MAX_ELEMENT_BYTES >> 20)),
+				errhint("Keep large documents outside the log."));
+	return node;
+}
+
+static bool
+is_declaration(const Frame *parent, const char *name)
+{
+	return parent->level == IN_LOG &&
+		   (pg_strcasecmp(name, "extension") == 0 || pg_strcasecmp(name, "global") == 0 ||
+			pg_strcasecmp(name, "classifier") == 0);
+}
+
+/* Keeping it as an unknown element would hide its events. */
+static void
+refuse_place(XesReader *reader, const Frame *parent, const char *name)
+{
+	const XesNode *node = parent->node;
+	const char *parent_name = node == NULL ? (parent->level == IN_TRACE ? "trace" : "event")
+							  : node->tag  ? node->tag
+										   : xes_type_name(node->type);
+
+	ereport(ERROR, errcode(ERRCODE_INVALID_XML_DOCUMENT),
+			errmsg("<%s> at line %llu is inside <%s>", name, xml_reader_line(reader->xml),
+				   shortened(parent_name)),
+			errdetail("In XES a trace is directly inside the log, and an event inside either."),
+			strcmp(parent_name, "events") == 0
+				? errhint("The file looks like OCEL. Flatten it to XES first.")
+				: errhint("Look for a tag that is closed too late."));
+}
+
+static Frame
+open_trace_or_event(XesReader *reader, Level level, const char *name, const char **attributes)
+{
+	const Frame *parent = &reader->frames[reader->depth - 1];
+
+	if (parent->level >= level)
+		refuse_place(reader, parent, name);
+	for (const char **pair = attributes; *pair; pair += 2)
+		if (!declares_namespace(*pair))
+			count_stray(reader, &reader->left_out);
+	if (level == IN_TRACE)
+		reader->handlers->begin_trace(reader->state);
+	return (Frame){.level = level, .owner = &reader->owners[level]};
+}
+
+static Frame
+open_element(XesReader *reader, const char *name, const char **attributes)
+{
+	if (reader->depth == 0)
+		return (Frame){IN_LOG, &reader->owners[IN_LOG],
+					   read_node(reader, &reader->owners[IN_LOG], XES_OTHER, "log", attributes)};
+	if ((*name | 0x20) == 'e' && pg_strcasecmp(name, "event") == 0)
+		return open_trace_or_event(reader, IN_EVENT, name, attributes);
+	if ((*name | 0x20) == 't' && pg_strcasecmp(name, "trace") == 0)
+		return open_trace_or_event(reader, IN_TRACE, name, attributes);
+
+	Frame *parent = &reader->frames[reader->depth - 1];
+	XesType type = xes_type_named(name);
+	XesNode *node = read_node(reader, parent->owner, type, name, attributes);
+
+	if (type == XES_OTHER && !is_declaration(parent, name))
+		count_stray(reader, &reader->kept);
+	return (Frame){IN_ATTRIBUTE, parent->owner, xes_append(&parent->children, node)};
+}
+
+static void
+on_start(void *state, const char *name, const char **attributes)
+{
+	XesReader *reader = state;
+
+	reader->frames[reader->depth] = open_element(reader, name, attributes);
+	reader->depth++;
+	reader->in_stray_text = false;
+}
+
+static void
+hand_over(XesReader *reader, void (*handler)(void *, const XesNode *), Owner *owner,
+		  const XesNode *nodes)
+{
+	budget_charge(reader->budget, owner->bytes * STORING_FACTOR);
+	handler(reader->state, nodes);
+	budget_refund(reader->budget, owner->bytes * STORING_FACTOR);
+	arena_reset(&owner->arena);
+	owner->bytes = 0;
+}
+
+static void
+on_end(void *state)
+{
+	XesReader *reader = state;
+	Frame *frame = &reader->frames[--reader->depth];
+
+	reader->in_stray_text = false;
+	if (frame->node)
+		frame->node->children = frame->children.first;
+	else if (frame->level == IN_TRACE)
+		hand_over(reader, reader->handlers->end_trace, frame->owner, frame->children.first);
+	else
+	{
+		hand_over(reader, reader->handlers->event, frame->owner, frame->children.first);
+		progress_step(reader->progress, reader->events++);
+	}
+}
+
+static void
+on_text(void *state, const char *piece, int length)
+{
+	XesReader *reader = state;
+
+	for (int i = 0; i < length; i++)
+		if (unlikely((unsigned char) piece[i] > ' ') && !reader->in_stray_text)
+		{
+			count_stray(reader, &reader->left_out);
+			reader->in_stray_text = true;
+		}
+}
+
+static Size
+read_bytes(void *state, char *buffer, Size size)
+{
+	XesReader *reader = state;
+	Size length = byte_stream_read(reader->bytes, buffer, size);
+
+	if (!reader->has_begun)
+		signature_refuse_for_xes(buffer, length);
+	reader->has_begun = true;
+	return length;
+}
+
+static unsigned long long
+find_line(const void *reader)
+{
+	return xml_reader_line(((const XesReader *) reader)->xml);
+}
+
+static void
+warn_of_strays(const XesReader *reader)
+{
+	if (reader->kept.count > 0)
+		ereport(WARNING,
+				errmsg_plural("%llu element is of no type that XES has",
+							  "%llu elements are of no type that XES has", reader->kept.count,
+							  (unsigned long long) reader->kept.count),
+				errdetail("The first is at line %llu.", reader->kept.first_line),
+				errhint("They are exported again, but are not among the attributes."));
+	if (reader->left_out.count > 0)
+		ereport(WARNING,
+				errmsg_plural("%llu piece of XML that XES has no place for was left out",
+							  "%llu pieces of XML that XES has no place for were left out",
+							  reader->left_out.count, (unsigned long long) reader->left_out.count),
+				errdetail("The first is at line %llu. They are text between tags, or XML "
+						  "attributes on a trace, on an event or from another namespace.",
+						  reader->left_out.first_line),
+				errhint("Write a value as <string key=\"...\" value=\"...\"/>."));
+}
+
+void
+xes_read(Budget *budget, const char *data, Size length, pg_tz *zone, const XesHandlers *handlers,
+		 void *state)
+{
+	static const XmlFormat format = {"XES", "log", on_start, on_end, on_text};
+	XesReader *reader = budget_alloc(budget, sizeof(XesReader));
+
+	*reader = (XesReader){.budget = budget,
+						  .progress = progress_create(),
+						  .zone = zone,
+						  .handlers = handlers,
+						  .state = state,
+						  .converts = GetDatabaseEncoding() != PG_UTF8};
+	for (Level level = IN_LOG; level < IN_ATTRIBUTE; level++)
+		arena_init(&reader->owners[level].arena, budget);
+	reader->xml = xml_reader_create(budget, &format, reader);
+	reader->bytes = byte_stream_open(budget, data, length, (LineFinder){find_line, reader});
+	progress_phase(reader->progress, "importing the log", "events");
+	xml_reader_run(reader->xml, read_bytes, reader, false);
+	warn_of_strays(reader);
+	hand_over(reader, handlers->end_log, &reader->owners[IN_LOG], reader->frames[0].node);
+}

@@ -1,0 +1,28 @@
+/*
+ * Streams an XES file, plain or gzipped, as its events, traces and log. It holds the attributes of
+ * one of each.
+ */
+#ifndef EVENTMINE_XES_READER_H
+#define EVENTMINE_XES_READER_H
+
+#include "pgtime.h"
+
+#include "format/xes_node.h"
+
+/* What the attributes of one event, one trace or the log may take in memory. */
+#define XES_MAX_ELEMENT_BYTES ((Size) 128 * 1024 * 1024)
+
+/* Nodes live only for the call. A trace ends after its events, and the log after everything. */
+typedef struct XesHandlers
+{
+	void (*begin_trace)(void *state);
+	void (*event)(void *state, const XesNode *attributes);
+	void (*end_trace)(void *state, const XesNode *attributes);
+	void (*end_log)(void *state, const XesNode *log);
+} XesHandlers;
+
+/* The zone is for times that have no offset. */
+extern void xes_read(Budget *budget, const char *data, Size length, pg_tz *zone,
+					 const XesHandlers *handlers, void *state);
+
+#endif

@@ -1,0 +1,219 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+
+#include "format/xes_value.h"
+#include "format/xes_writer.h"
+
+/* Deeper elements go no further in, so that the text grows only with their number. */
+#define MAX_INDENT 16
+
+/* A parser would turn a tab or a line break in a value into a space. */
+static const char *const escapes[PG_UINT8_MAX + 1] = {
+	['&'] = "&amp;", ['<'] = "&lt;",   ['>'] = "&gt;",  ['"'] = "&quot;",
+	['\t'] = "&#9;", ['\n'] = "&#10;", ['\r'] = "&#13;"};
+
+static inline void
+append(StringInfo out, const char *piece, Size length)
+{
+	if (unlikely(length >= (Size) (out->maxlen - out->len)))
+		enlargeStringInfo(out, (int) length);
+	memcpy(out->data + out->len, piece, length);
+	out->len += (int) length;
+	out->data[out->len] = '\0';
+}
+
+static inline void
+append_word(StringInfo out, const char *word)
+{
+	append(out, word, strlen(word));
+}
+
+static inline void
+indent(StringInfo out, int depth)
+{
+	append(out, "\t\t\t\t\t\t\t\t\t\t\t\t\t\t\t\t", Min(depth, MAX_INDENT));
+}
+
+static void
+append_escaped(StringInfo out, const char *value, Size length)
+{
+	Size copied = 0;
+
+	for (Size i = 0; i < length; i++)
+	{
+		const char *escape = escapes[(unsigned char) value[i]];
+
+		if (unlikely(escape))
+		{
+			CHECK_FOR_INTERRUPTS();
+			append(out, value + copied, i - copied);
+			append_word(out, escape);
+			copied = i + 1;
+		}
+	}
+	append(out, value + copied, length - copied);
+}
+
+static inline void
+append_markup(StringInfo out, const char *name, const char *value, Size length)
+{
+	append_word(out, " ");
+	append_word(out, name);
+	append_word(out, "=\"");
+	append_escaped(out, value, length);
+	append_word(out, "\"");
+}
+
+void
+xes_write_scalar(StringInfo out, int depth, XesType type, const char *key, Size key_length,
+				 const char *value, Size value_length)
+{
+	indent(out, depth);
+	append_word(out, "<");
+	append_word(out, xes_type_name(type));
+	append_markup(out, "key", key, key_length);
+	append_markup(out, "value", value, value_length);
+	append_word(out, "/>\n");
+}
+
+/* The reader takes spellings that the standard does not, and times that need its time_zone. */
+static const char *
+standard_spelling(const XesNode *node, char buffer[XES_TIME_BYTES])
+{
+	StaticAssertStmt(XES_TIME_BYTES > MAXINT8LEN, "the buffer must hold an int");
+	if (node->type == XES_BOOLEAN)
+		return node->as.truth ? "true" : "false";
+	if (node->type == XES_FLOAT && !isfinite(node->as.real))
+		return isnan(node->as.real) ? "NaN" : node->as.real > 0 ? "INF" : "-INF";
+	if (node->type == XES_INT)
+		pg_lltoa(node->as.integer, buffer);
+	else if (node->type == XES_DATE && xes_can_spell_time(node->as.time))
+		xes_spell_time(node->as.time, buffer);
+	else
+		return node->value;
+	return buffer;
+}
+
+static const char *
+tag_of(const XesNode *node)
+{
+	return node->type == XES_OTHER ? node->tag : xes_type_name(node->type);
+}
+
+static void
+open_tag(StringInfo out, const XesNode *node)
+{
+	char buffer[XES_TIME_BYTES];
+	bool lacks_scope = node->type == XES_OTHER && strcmp(node->tag, "global") == 0;
+
+	append_word(out, "<");
+	append_word(out, tag_of(node));
+	if (node->key)
+		append_markup(out, "key", node->key, node->key_length);
+	if (node->value)
+	{
+		const char *value = standard_spelling(node, buffer);
+
+		append_markup(out, "value", value, strlen(value));
+	}
+	for (const char *const *pair = node->markup; pair && *pair; pair += 2)
+	{
+		append_markup(out, pair[0], pair[1], strlen(pair[1]));
+		lacks_scope &= strcmp(pair[0], "scope") != 0;
+	}
+
+	/* It is the default, but pm4py fails without it. */
+	if (lacks_scope)
+		append_word(out, " scope=\"event\"");
+}
+
+void
+xes_write_start_tag(StringInfo out, const XesNode *node)
+{
+	open_tag(out, node);
+	append_word(out, ">\n");
+}
+
+void
+xes_write_node(StringInfo out, int depth, const XesNode *node)
+{
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	indent(out, depth);
+	if (node->children == NULL)
+	{
+		open_tag(out, node);
+		append_word(out, "/>\n");
+		return;
+	}
+	xes_write_start_tag(out, node);
+	xes_write_nodes(out, depth + 1, node->children);
+	indent(out, depth);
+	append_word(out, "</");
+	append_word(out, tag_of(node));
+	append_word(out, ">\n");
+}
+
+void
+xes_write_nodes(StringInfo out, int depth, const XesNode *first)
+{
+	for (const XesNode *node = first; node; node = node->next)
+		xes_write_node(out, depth, node);
+}
+
+void
+xes_write_lines(StringInfo out, int depth, const char *lines, Size length)
+{
+	for (const char *end = lines + length; lines < end;)
+	{
+		const char *line_feed = memchr(lines, '\n', end - lines);
+		const char *line_end = line_feed ? line_feed : end;
+
+		CHECK_FOR_INTERRUPTS();
+		indent(out, depth);
+		append(out, lines, line_end - lines);
+		append_word(out, "\n");
+		lines = line_end + 1;
+	}
+}
+
+const char *
+xes_find_forbidden(const char *utf8, Size length)
+{
+	const unsigned char *c = (const unsigned char *) utf8;
+
+	for (const unsigned char *end = c + length; c < end; c++)
+	{
+		if (likely(*c >= ' ' && *c != 0xEF) || *c == '\t' || *c == '\n')
+			continue;
+
+		/* The others are U+FFFE and U+FFFF. */
+		if (*c < ' ' || (end - c >= 3 && c[1] == 0xBF && c[2] >= 0xBE))
+			return (const char *) c;
+	}
+	return NULL;
+}
+
+void
+xes_write_as_ascii(StringInfo out, const char *utf8, Size length)
+{
+	bool in_value = false;
+
+	for (const char *c = utf8; c < utf8 + length;)
+	{
+		int bytes = pg_utf_mblen((const unsigned char *) c);
+
+		CHECK_FOR_INTERRUPTS();
+		in_value ^= *c == '"';
+		if (bytes > 1 && in_value)
+			appendStringInfo(out, "&#%u;", utf8_to_unicode((const unsigned char *) c));
+		else
+			append(out, c, bytes);
+		c += bytes;
+	}
+}
