@@ -16,7 +16,7 @@ CREATE TABLE eventmine._log (
     first_ts timestamptz,
     last_ts timestamptz,
     attributes jsonb NOT NULL DEFAULT '{}',
-    header text
+    header text NOT NULL DEFAULT '<log>'
 );
 COMMENT ON TABLE eventmine._log IS 'Internal: a row for each log. Read the view stored_logs.';
 

@@ -1,0 +1,35 @@
+/*
+ * SQL values as XES attributes.
+ */
+#ifndef EVENTMINE_DATUM_NODE_H
+#define EVENTMINE_DATUM_NODE_H
+
+#include "core/canonical.h"
+#include "format/xes_node.h"
+
+typedef struct DatumType
+{
+	CanonicalType canonical;
+	bool is_whole;             /* a numeric that is declared to have no fraction */
+	struct DatumType *element; /* of an array */
+	int16 length;
+	bool by_value;
+	char alignment;
+} DatumType;
+
+/* Where nodes and their text are made. Temporary memory goes in the current context. */
+typedef struct NodeMaker
+{
+	Arena arena;
+	Scratch scratch;
+} NodeMaker;
+
+extern DatumType *datum_type(Oid type, int32 modifier);
+
+/* Returns NULL for a JSON null. */
+extern XesNode *datum_node(NodeMaker *maker, DatumType *type, const char *key, Datum datum);
+
+/* A string, whatever the type. Returns NULL for a JSON null. */
+extern XesNode *datum_string_node(NodeMaker *maker, DatumType *type, const char *key, Datum datum);
+
+#endif

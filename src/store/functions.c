@@ -1,0 +1,134 @@
+/*
+ * The SQL functions of stored logs.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/snapmgr.h"
+
+#include "cases/trace_arguments.h"
+#include "core/arguments.h"
+#include "core/result.h"
+#include "format/date_text.h"
+#include "store/log_catalog.h"
+#include "store/log_export.h"
+#include "store/log_view.h"
+#include "store/log_writer.h"
+#include "store/shown_attributes.h"
+#include "store/table_log.h"
+
+/* Every function here but the last begins with this argument. */
+static const char *
+argument_log(FunctionCallInfo fcinfo)
+{
+	return argument_text(fcinfo, 0, "log");
+}
+
+static Datum
+counts_row(FunctionCallInfo fcinfo, LogCounts counts)
+{
+	ResultSet *result = result_begin(fcinfo);
+
+	result_begin_row(result);
+	result_bigint(result, counts.traces);
+	result_bigint(result, counts.events);
+	result_end_row(result);
+	return (Datum) 0;
+}
+
+SQL_FUNCTION(eventmine_import_xes);
+Datum
+eventmine_import_xes(PG_FUNCTION_ARGS)
+{
+	const char *log = argument_log(fcinfo);
+	bytea *data = DatumGetByteaPP(argument_required(fcinfo, 1, "data"));
+	pg_tz *zone = date_text_zone(argument_text(fcinfo, 2, "time_zone"));
+	Budget *budget = budget_create();
+
+	log_claim(log, DatumGetBool(argument_required(fcinfo, 3, "replace")));
+
+	MemoryContext caller = MemoryContextSwitchTo(budget->context);
+	LogWriter *writer = log_writer_create(log, zone, budget);
+
+	xes_read(budget, VARDATA_ANY(data), VARSIZE_ANY_EXHDR(data), zone, &log_writer_handlers,
+			 writer);
+
+	LogCounts counts = log_writer_counts(writer);
+
+	MemoryContextSwitchTo(caller);
+	budget_destroy(budget);
+	return counts_row(fcinfo, counts);
+}
+
+SQL_FUNCTION(eventmine_store_log);
+Datum
+eventmine_store_log(PG_FUNCTION_ARGS)
+{
+	const char *log = argument_log(fcinfo);
+	bool replace = DatumGetBool(argument_required(fcinfo, 6, "replace"));
+
+	return counts_row(fcinfo, table_log_store(log, trace_arguments(fcinfo, 1, 2), replace));
+}
+
+SQL_FUNCTION(eventmine_create_log);
+Datum
+eventmine_create_log(PG_FUNCTION_ARGS)
+{
+	const char *log = argument_log(fcinfo);
+
+	log_claim_with_rows(log);
+	log_writer_handlers.end_log(log_writer_create(log, date_text_zone("UTC"), budget_create()),
+								NULL);
+	PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(eventmine_drop_log);
+Datum
+eventmine_drop_log(PG_FUNCTION_ARGS)
+{
+	log_drop(argument_log(fcinfo));
+	PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(eventmine_create_log_view);
+Datum
+eventmine_create_log_view(PG_FUNCTION_ARGS)
+{
+	const char *log = argument_log(fcinfo);
+	const char *view_name = argument_text(fcinfo, 1, "view_name");
+
+	/* As any volatile function does, it sees what the statement has done so far. */
+	PushActiveSnapshot(GetTransactionSnapshot());
+	log_view_create(log, view_name);
+	PopActiveSnapshot();
+	PG_RETURN_VOID();
+}
+
+static void
+return_line(void *result, const char *line, int length)
+{
+	result_begin_row(result);
+	result_datum(result, TEXTOID, PointerGetDatum(cstring_to_text_with_len(line, length)));
+	result_end_row(result);
+}
+
+SQL_FUNCTION(eventmine_export_xes);
+Datum
+eventmine_export_xes(PG_FUNCTION_ARGS)
+{
+	ResultSet *result = result_begin(fcinfo);
+	Budget *budget = budget_create();
+
+	log_export(argument_log(fcinfo), budget, return_line, result);
+	budget_destroy(budget);
+	return (Datum) 0;
+}
+
+SQL_FUNCTION(eventmine_shown_attributes);
+Datum
+eventmine_shown_attributes(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_JSONB_P(
+		shown_attributes(PG_ARGISNULL(0) ? NULL : PG_GETARG_JSONB_P(0), &fcinfo->args[1]));
+}

@@ -1,0 +1,156 @@
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "catalog/namespace.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "core/names.h"
+#include "store/log_catalog.h"
+#include "store/query.h"
+
+#define INSERT_LOG "INSERT INTO eventmine._log (log) VALUES ($1) ON CONFLICT (log) "
+#define DELETE_LOG "DELETE FROM eventmine._log WHERE log = $1"
+
+static void
+require_privilege(AclMode privilege, const char *verb)
+{
+	Oid table = get_relname_relid("_log", get_namespace_oid("eventmine", false));
+
+	if (OidIsValid(table) && pg_class_aclcheck(table, GetUserId(), privilege) != ACLCHECK_OK)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied to %s stored logs", verb),
+				errhint("The extension's owner can allow it with eventmine.grant_access(%s%s).",
+						quote_literal_cstr(quote_identifier(GetUserNameFromId(GetUserId(), false))),
+						privilege == ACL_SELECT ? "" : ", can_write => true"));
+}
+
+static List *
+first_column(const char *sql, const char *log)
+{
+	QueryCursor *cursor = query_open(sql, log);
+	List *texts = NIL;
+
+	for (TupleTableSlot *row; (row = query_next(cursor));)
+		texts = lappend(texts, TextDatumGetCString(row->tts_values[0]));
+	query_close(cursor);
+	return texts;
+}
+
+/* Runs the statement on each table that holds the contents of logs, and adds up the rows. */
+static uint64
+run_on_contents(const char *before_table, const char *after_table, const char *log)
+{
+	List *tables =
+		first_column("SELECT c.oid::regclass::text"
+					 " FROM pg_extension x JOIN pg_class c ON c.oid = ANY (x.extconfig)"
+					 " JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = 'log'"
+					 " WHERE x.extname = 'eventmine' AND c.relkind = 'r' AND c.relname <> '_log'"
+					 " ORDER BY c.relname",
+					 log);
+	uint64 rows = 0;
+	ListCell *table;
+
+	foreach(table, tables)
+		rows +=
+			query_run(psprintf("%s %s %s", before_table, (char *) lfirst(table), after_table), log);
+	return rows;
+}
+
+static uint64
+delete_contents(const char *log)
+{
+	return run_on_contents("DELETE FROM", "WHERE log = $1", log);
+}
+
+static bool
+is_name(const char *log)
+{
+	return *log != '\0' && strlen(log) <= MAX_LOG_NAME_BYTES;
+}
+
+static void
+check_new_name(const char *log)
+{
+	if (!is_name(log))
+		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
+				errmsg("log must be a name of 1 to %d bytes", MAX_LOG_NAME_BYTES),
+				errhint("The log's name is the first argument."));
+	PreventCommandIfReadOnly("a change to a stored log");
+	require_privilege(ACL_INSERT, "write");
+}
+
+static void
+insert_new(const char *log, const char *hint)
+{
+	if (query_run(INSERT_LOG "DO NOTHING", log) == 0)
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT), errmsg("log \"%s\" already exists", log),
+				errhint("%s", hint));
+}
+
+void
+log_claim(const char *log, bool replace)
+{
+	check_new_name(log);
+	if (replace)
+	{
+		query_run(INSERT_LOG "DO UPDATE SET events = 0", log);
+		delete_contents(log);
+		return;
+	}
+	insert_new(log, "Give another name, or replace => true.");
+	if (run_on_contents("SELECT FROM", "WHERE log = $1 LIMIT 1", log) > 0)
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+				errmsg("the pipeline model already has rows for log \"%s\"", log),
+				errdetail("They were entered without create_log."),
+				errhint("Keep them with create_log, or discard them with replace => true."));
+}
+
+void
+log_claim_with_rows(const char *log)
+{
+	check_new_name(log);
+	insert_new(log, "Give another name, or call drop_log first.");
+}
+
+static void
+report_missing(const char *log)
+{
+	List *logs = first_column("SELECT log FROM eventmine._log ORDER BY log", log);
+
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("log \"%s\" does not exist", log),
+			logs == NIL ? errhint("There is no log yet. import_xes stores one.")
+						: errhint("The logs are: %s.", names_for_message(logs)));
+}
+
+void
+log_drop(const char *log)
+{
+	PreventCommandIfReadOnly("a change to a stored log");
+	require_privilege(ACL_DELETE, "write");
+
+	uint64 logs = query_run(DELETE_LOG, log);
+
+	/* Rows may have been entered without a log. Hold the name, lest they be those of a new one. */
+	if (logs == 0 && is_name(log))
+	{
+		query_run(INSERT_LOG "DO UPDATE SET events = 0", log);
+		query_run(DELETE_LOG, log);
+	}
+	if (logs + delete_contents(log) == 0)
+		report_missing(log);
+}
+
+char *
+log_header(const char *log)
+{
+	require_privilege(ACL_SELECT, "read");
+
+	List *headers = first_column("SELECT header FROM eventmine._log WHERE log = $1", log);
+
+	if (headers == NIL)
+		report_missing(log);
+	return linitial(headers);
+}

@@ -1,0 +1,21 @@
+/*
+ * The names of stored logs. A log's row in _log is its lock: whoever makes, replaces or drops a log
+ * writes that row first.
+ */
+#ifndef EVENTMINE_LOG_CATALOG_H
+#define EVENTMINE_LOG_CATALOG_H
+
+#define MAX_LOG_NAME_BYTES 255
+
+/* Makes the log's row. With `replace`, empties the log that has the name. */
+extern void log_claim(const char *log, bool replace);
+
+/* The same, but takes in the rows that were entered under the name before it was a log. */
+extern void log_claim_with_rows(const char *log);
+
+extern void log_drop(const char *log);
+
+/* Returns the start of the log's XES, under the calling statement's snapshot. */
+extern char *log_header(const char *log);
+
+#endif

@@ -1,0 +1,278 @@
+#include "postgres.h"
+
+#include "mb/pg_wchar.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "core/progress.h"
+#include "core/value.h"
+#include "format/xes_json.h"
+#include "format/xes_value.h"
+#include "format/xes_writer.h"
+#include "store/log_catalog.h"
+#include "store/log_export.h"
+#include "store/pipeline_export.h"
+#include "store/query.h"
+#include "store/standard_keys.h"
+
+#define MAX_QUOTED_BYTES 200
+
+/* Both queries give these fields, and then the standard attributes that they have. */
+enum
+{
+	FIELD_CASE_ID,
+	FIELD_ID,
+	FIELD_ATTRIBUTES,
+	FIELD_TYPES,
+	FIELD_VERBATIM,
+	FIELD_STANDARD
+};
+
+#define TRACES_SQL                                                                                 \
+	"SELECT case_id, case_id, attributes, types, verbatim, name FROM eventmine._trace"             \
+	" WHERE log = $1 ORDER BY 1"
+#define EVENTS_SQL(condition)                                                                      \
+	"SELECT case_id, id, attributes, types, verbatim, activity, lifecycle, resource, ts"           \
+	" FROM eventmine._event WHERE log = $1 AND " condition " ORDER BY case_id, seq"
+
+typedef struct Exporter
+{
+	const char *log;
+	LineHandler handler;
+	void *state;
+	Progress *progress;
+	uint64 events_done;
+	MemoryContext per_element;
+	StringInfoData lines; /* that wait to be given out */
+	bool wants_ascii;
+
+	QueryCursor *events;
+	TupleTableSlot *next_event;
+} Exporter;
+
+static void
+refuse_character(const Exporter *exporter, const char *line, int length, const char *character,
+				 const char *place)
+{
+	StringInfoData quoted;
+	const char *start = line + strspn(line, "\t");
+	int kept =
+		pg_encoding_mbcliplen(PG_UTF8, start, (int) (line + length - start), MAX_QUOTED_BYTES);
+
+	initStringInfo(&quoted);
+	for (const char *c = pg_any_to_server(pnstrdup(start, kept), kept, PG_UTF8); *c; c++)
+		appendStringInfo(&quoted, (unsigned char) *c < ' ' ? "\\x%02x" : "%c", *c);
+	ereport(ERROR, errcode(ERRCODE_CHARACTER_NOT_IN_REPERTOIRE),
+			errmsg("XML cannot hold the character U+%04X, which is in %s of log \"%s\"",
+				   utf8_to_unicode((const unsigned char *) character), place, exporter->log),
+			errdetail("It is in %s%s", quoted.data, start + kept < line + length ? "..." : ""),
+			errhint("Take it out of the source, with regexp_replace() for example, and store the "
+					"log again."));
+}
+
+static void
+give_line(Exporter *exporter, const char *line, int length, const char *kind, int64 id)
+{
+	const char *forbidden = xes_find_forbidden(line, length);
+
+	if (forbidden)
+		refuse_character(exporter, line, length, forbidden,
+						 id != 0 ? psprintf("%s %lld", kind, (long long) id) : kind);
+	if (exporter->wants_ascii)
+	{
+		StringInfoData ascii;
+
+		initStringInfo(&ascii);
+		xes_write_as_ascii(&ascii, line, length);
+		line = pg_any_to_server(ascii.data, ascii.len, PG_UTF8);
+		length = (int) strlen(line);
+	}
+	exporter->handler(exporter->state, line, length);
+}
+
+/* The kind and the id, unless it is 0, say where the lines are from. */
+static void
+give_lines(Exporter *exporter, const char *kind, int64 id)
+{
+	MemoryContext caller = MemoryContextSwitchTo(exporter->per_element);
+	const char *line = pg_server_to_any(exporter->lines.data, exporter->lines.len, PG_UTF8);
+
+	for (const char *end; (end = strchr(line, '\n')); line = end + 1)
+		give_line(exporter, line, (int) (end - line), kind, id);
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(exporter->per_element);
+	resetStringInfo(&exporter->lines);
+}
+
+static void
+write_tag(Exporter *exporter, int depth, const char *tag)
+{
+	xes_write_lines(&exporter->lines, depth, tag, strlen(tag));
+}
+
+static Jsonb *
+jsonb_field(const TupleTableSlot *row, int field)
+{
+	return row->tts_isnull[field] ? NULL : DatumGetJsonbP(row->tts_values[field]);
+}
+
+static void
+write_stored_attributes(Exporter *exporter, int depth, const TupleTableSlot *row,
+						StandardKey key_count)
+{
+	MemoryContext caller = MemoryContextSwitchTo(exporter->per_element);
+	XesJson json = {jsonb_field(row, FIELD_ATTRIBUTES), jsonb_field(row, FIELD_TYPES),
+					jsonb_field(row, FIELD_VERBATIM)};
+
+	for (StandardKey key = 0; key < key_count; key++)
+	{
+		Datum datum = row->tts_values[FIELD_STANDARD + key];
+		char time[XES_TIME_BYTES];
+		Value value = {.data = time};
+
+		if (row->tts_isnull[FIELD_STANDARD + key] || xes_json_has_key(&json, standard_key(key)))
+			continue;
+		if (key == KEY_TIME)
+			value.length = xes_spell_time(DatumGetTimestampTz(datum), time);
+		else
+		{
+			const text *stored = DatumGetTextPP(datum);
+
+			value = (Value){.data = VARDATA_ANY(stored), .length = VARSIZE_ANY_EXHDR(stored)};
+		}
+		xes_write_scalar(&exporter->lines, depth, standard_type(key), standard_key(key),
+						 strlen(standard_key(key)), value.data, value.length);
+	}
+	xes_json_write(&exporter->lines, depth, &json);
+	MemoryContextSwitchTo(caller);
+}
+
+static int64
+case_of(const TupleTableSlot *row)
+{
+	return DatumGetInt64(row->tts_values[FIELD_CASE_ID]);
+}
+
+static void
+open_events(Exporter *exporter, const char *sql)
+{
+	exporter->events = query_open(sql, exporter->log);
+	exporter->next_event = query_next(exporter->events);
+}
+
+static void
+export_stored_events(Exporter *exporter, int depth, int64 case_id)
+{
+	for (TupleTableSlot *row; (row = exporter->next_event) && case_of(row) == case_id;)
+	{
+		write_tag(exporter, depth, "<event>");
+		write_stored_attributes(exporter, depth + 1, row, STANDARD_KEYS);
+		write_tag(exporter, depth, "</event>");
+		give_lines(exporter, "event", DatumGetInt64(row->tts_values[FIELD_ID]));
+		progress_step(exporter->progress, exporter->events_done++);
+		exporter->next_event = query_next(exporter->events);
+	}
+}
+
+static void
+export_entered_events(Exporter *exporter, EnteredPhases *entered)
+{
+	for (const XesNode *attributes; (attributes = entered_phases_next_event(entered));)
+	{
+		write_tag(exporter, 2, "<event>");
+		xes_write_nodes(&exporter->lines, 3, attributes);
+		write_tag(exporter, 2, "</event>");
+		give_lines(exporter, "the pipeline model", 0);
+		progress_step(exporter->progress, exporter->events_done++);
+	}
+}
+
+/* A trace may be stored, entered, or both if phases were entered for one from a file. */
+static void
+export_traces(Exporter *exporter, EnteredPhases *entered)
+{
+	QueryCursor *traces = query_open(TRACES_SQL, exporter->log);
+	TupleTableSlot *stored = query_next(traces);
+	const XesNode *entered_attributes = NULL;
+	int64 entered_id = 0;
+	bool has_entered =
+		entered && entered_phases_next_trace(entered, &entered_id, &entered_attributes);
+
+	open_events(exporter, EVENTS_SQL("case_id > 0"));
+	while (stored || has_entered)
+	{
+		bool is_stored = stored && (!has_entered || case_of(stored) <= entered_id);
+		bool is_entered = has_entered && (!stored || entered_id <= case_of(stored));
+
+		write_tag(exporter, 1, "<trace>");
+		if (is_stored)
+		{
+			write_stored_attributes(exporter, 2, stored, KEY_NAME + 1);
+			give_lines(exporter, "trace", case_of(stored));
+			export_stored_events(exporter, 2, case_of(stored));
+			stored = query_next(traces);
+		}
+		else
+			xes_write_nodes(&exporter->lines, 2, entered_attributes);
+		if (is_entered)
+		{
+			export_entered_events(exporter, entered);
+			has_entered = entered_phases_next_trace(entered, &entered_id, &entered_attributes);
+		}
+		write_tag(exporter, 1, "</trace>");
+		give_lines(exporter, "the pipeline model", 0);
+	}
+	if (exporter->next_event)
+		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+				errmsg("log \"%s\" has events of trace %lld, but not the trace", exporter->log,
+					   (long long) case_of(exporter->next_event)),
+				errhint("A row of eventmine._trace has been deleted, or is hidden by a policy."));
+	query_close(exporter->events);
+	query_close(traces);
+}
+
+static void
+export_header(Exporter *exporter, const char *header, bool declares_pipeline)
+{
+	Size start_tag = strcspn(header, "\n");
+	const char *children = header + start_tag + (header[start_tag] != '\0');
+
+	write_tag(exporter, 0, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>");
+	xes_write_lines(&exporter->lines, 0, header, start_tag);
+	if (declares_pipeline && strstr(children, pipeline_extension_xml) == NULL)
+		write_tag(exporter, 1, pipeline_extension_xml);
+	xes_write_lines(&exporter->lines, 0, children, strlen(children));
+	give_lines(exporter, "the attributes", 0);
+}
+
+void
+log_export(const char *log, Budget *budget, LineHandler handler, void *state)
+{
+	const char *header = log_header(log);
+	EnteredPhases *entered = entered_phases_open(log, budget);
+	int client_encoding = pg_get_client_encoding();
+
+	/* The document says that it is UTF-8, which ASCII stays through any conversion. */
+	Exporter exporter = {
+		.log = log,
+		.handler = handler,
+		.state = state,
+		.progress = progress_create(),
+		.per_element =
+			AllocSetContextCreate(budget->context, "eventmine element", ALLOCSET_DEFAULT_SIZES),
+		.wants_ascii = GetDatabaseEncoding() != PG_UTF8 ||
+					   (client_encoding != PG_UTF8 && client_encoding != PG_SQL_ASCII)};
+
+	initStringInfo(&exporter.lines);
+	progress_phase(exporter.progress, "exporting the log", "events");
+	export_header(&exporter, header, entered != NULL);
+	export_traces(&exporter, entered);
+	entered_phases_close(entered, log);
+
+	open_events(&exporter, EVENTS_SQL("case_id = 0"));
+	export_stored_events(&exporter, 1, 0);
+	query_close(exporter.events);
+	write_tag(&exporter, 0, "</log>");
+	give_lines(&exporter, "the end", 0);
+}

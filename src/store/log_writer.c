@@ -1,0 +1,318 @@
+#include "postgres.h"
+
+#include "catalog/namespace.h"
+#include "catalog/pg_type.h"
+#include "commands/sequence.h"
+#include "mb/pg_wchar.h"
+#include "nodes/makefuncs.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "format/xes_json.h"
+#include "format/xes_value.h"
+#include "format/xes_writer.h"
+#include "store/log_writer.h"
+#include "store/pipeline_fill.h"
+#include "store/query.h"
+#include "store/row_writer.h"
+#include "store/standard_keys.h"
+
+#define MAX_QUOTED_BYTES 60
+
+static const RowColumn trace_columns[] = {
+	{"case_id", INT8OID},     {"events", INT4OID}, {"log", TEXTOID},      {"name", TEXTOID},
+	{"attributes", JSONBOID}, {"types", JSONBOID}, {"verbatim", JSONBOID}};
+
+static const RowColumn event_columns[] = {
+	{"id", INT8OID},          {"case_id", INT8OID},  {"ts", TIMESTAMPTZOID}, {"seq", INT4OID},
+	{"log", TEXTOID},         {"activity", TEXTOID}, {"lifecycle", TEXTOID}, {"resource", TEXTOID},
+	{"attributes", JSONBOID}, {"types", JSONBOID},   {"verbatim", JSONBOID}};
+
+struct LogWriter
+{
+	const char *log;
+	Datum log_text;
+	pg_tz *zone;
+	Budget *budget;
+	MemoryContext per_row;
+	RowWriter *traces;
+	RowWriter *events;
+	PipelineFiller *pipeline;
+	Oid case_sequence;
+	Oid event_sequence;
+	LogCounts counts;
+	int64 case_id; /* of the open trace, or 0 */
+	int32 trace_events;
+	int32 loose_events;
+	TimestampTz first_ts; /* after last_ts while no event has a time */
+	TimestampTz last_ts;
+	uint64 unread_times;
+	const char *first_unread_time;
+};
+
+/* A row's values, in the order of its columns. */
+typedef struct Row
+{
+	Datum values[lengthof(event_columns)];
+	bool nulls[lengthof(event_columns)];
+	int count;
+} Row;
+
+/* The last attribute with each standard key, and what the columns leave for the JSON. */
+typedef struct Parted
+{
+	const XesNode *standard[STANDARD_KEYS];
+	XesJson json;
+} Parted;
+
+static Oid
+sequence_named(char *name)
+{
+	return RangeVarGetRelid(makeRangeVar("eventmine", name, -1), NoLock, false);
+}
+
+LogWriter *
+log_writer_create(const char *log, pg_tz *zone, Budget *budget)
+{
+	LogWriter *writer = palloc(sizeof(LogWriter));
+
+	*writer = (LogWriter){
+		.log = log,
+		.log_text = CStringGetTextDatum(log),
+		.zone = zone,
+		.budget = budget,
+		.per_row = AllocSetContextCreate(budget->context, "eventmine row", ALLOCSET_DEFAULT_SIZES),
+		.traces = row_writer_open("_trace", trace_columns, lengthof(trace_columns)),
+		.events = row_writer_open("_event", event_columns, lengthof(event_columns)),
+		.pipeline = pipeline_fill_begin(log, zone, budget),
+		.case_sequence = sequence_named("_case_id_seq"),
+		.event_sequence = sequence_named("_event_id_seq"),
+		.first_ts = DT_NOEND,
+		.last_ts = DT_NOBEGIN};
+	return writer;
+}
+
+LogCounts
+log_writer_counts(const LogWriter *writer)
+{
+	return writer->counts;
+}
+
+static Parted
+part_attributes(const XesNode *attributes, StandardKey key_count)
+{
+	Parted parted = {0};
+	bool repeats[STANDARD_KEYS] = {0};
+	const XesNode *in_columns[STANDARD_KEYS];
+	int in_column_count = 0;
+
+	for (const XesNode *node = attributes; node; node = node->next)
+		for (StandardKey key = 0; node->key && key < key_count; key++)
+			if (*node->key == *standard_key(key) && strcmp(node->key, standard_key(key)) == 0 &&
+				node->type < XES_VALUES)
+			{
+				repeats[key] = parted.standard[key] != NULL;
+				parted.standard[key] = node;
+			}
+	for (StandardKey key = 0; key < key_count; key++)
+	{
+		const XesNode *node = parted.standard[key];
+
+		if (node && !repeats[key] && node->type == standard_type(key) && xes_is_plain(node))
+			in_columns[in_column_count++] = node;
+	}
+	parted.json = xes_json_from_nodes(attributes, in_columns, in_column_count);
+	return parted;
+}
+
+static inline void
+put(Row *row, Datum value, bool is_null)
+{
+	row->values[row->count] = value;
+	row->nulls[row->count++] = is_null;
+}
+
+static void
+put_value_of(Row *row, const XesNode *node)
+{
+	if (node && node->value && xes_is_scalar(node->type))
+		put(row, PointerGetDatum(cstring_to_text_with_len(node->value, (int) node->value_length)),
+			false);
+	else
+		put(row, 0, true);
+}
+
+static void
+put_json(Row *row, const XesJson *json)
+{
+	put(row, PointerGetDatum(json->attributes), json->attributes == NULL);
+	put(row, PointerGetDatum(json->types), json->types == NULL);
+	put(row, PointerGetDatum(json->verbatim), json->verbatim == NULL);
+}
+
+static void
+put_time(LogWriter *writer, Row *row, const XesNode *node)
+{
+	TimestampTz time = 0;
+	bool has_time = node && xes_time_of(node, writer->zone, &time);
+
+	put(row, TimestampTzGetDatum(time), !has_time);
+	if (has_time)
+	{
+		writer->first_ts = Min(writer->first_ts, time);
+		writer->last_ts = Max(writer->last_ts, time);
+	}
+	else if (node && node->value && writer->unread_times++ == 0)
+		writer->first_unread_time = MemoryContextStrdup(
+			writer->budget->context,
+			pnstrdup(node->value,
+					 pg_mbcliplen(node->value, (int) node->value_length, MAX_QUOTED_BYTES)));
+}
+
+static void
+begin_trace(void *state)
+{
+	LogWriter *writer = state;
+
+	writer->case_id = nextval_internal(writer->case_sequence, writer->counts.traces++ == 0);
+	writer->trace_events = 0;
+}
+
+static EventPlace
+place_event(LogWriter *writer)
+{
+	int32 *seq = writer->case_id != 0 ? &writer->trace_events : &writer->loose_events;
+
+	if (*seq == PG_INT32_MAX)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("a trace has more than %d events", PG_INT32_MAX));
+	return (EventPlace){nextval_internal(writer->event_sequence, writer->counts.events++ == 0),
+						writer->case_id, ++*seq};
+}
+
+static void
+add_event(void *state, const XesNode *attributes)
+{
+	LogWriter *writer = state;
+	EventPlace place = place_event(writer);
+	MemoryContext caller = MemoryContextSwitchTo(writer->per_row);
+	Parted parted = part_attributes(attributes, STANDARD_KEYS);
+	Row row = {.count = 0};
+
+	put(&row, Int64GetDatum(place.id), false);
+	put(&row, Int64GetDatum(place.case_id), false);
+	put_time(writer, &row, parted.standard[KEY_TIME]);
+	put(&row, Int32GetDatum(place.seq), false);
+	put(&row, writer->log_text, false);
+	for (StandardKey key = KEY_NAME; key < KEY_TIME; key++)
+		put_value_of(&row, parted.standard[key]);
+	put_json(&row, &parted.json);
+	row_writer_add(writer->events, row.values, row.nulls);
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(writer->per_row);
+	pipeline_fill_event(writer->pipeline, place, attributes);
+}
+
+static void
+end_trace(void *state, const XesNode *attributes)
+{
+	LogWriter *writer = state;
+	MemoryContext caller = MemoryContextSwitchTo(writer->per_row);
+	Parted parted = part_attributes(attributes, KEY_NAME + 1);
+	Row row = {.count = 0};
+
+	put(&row, Int64GetDatum(writer->case_id), false);
+	put(&row, Int32GetDatum(writer->trace_events), false);
+	put(&row, writer->log_text, false);
+	put_value_of(&row, parted.standard[KEY_NAME]);
+	put_json(&row, &parted.json);
+	row_writer_add(writer->traces, row.values, row.nulls);
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(writer->per_row);
+	pipeline_fill_trace(writer->pipeline, writer->case_id, attributes);
+	writer->case_id = 0;
+}
+
+static const XesNode *
+default_log(const char *log, Arena *arena)
+{
+	static const char *const root[] = {"xes.version",
+									   "1849-2016",
+									   "xes.features",
+									   "nested-attributes",
+									   "xmlns",
+									   "http://www.xes-standard.org/",
+									   NULL};
+	static const char *const extensions[][2] = {{"Concept", "concept"},
+												{"Time", "time"},
+												{"Lifecycle", "lifecycle"},
+												{"Organizational", "org"}};
+	XesNode *node = xes_node(arena, XES_OTHER, NULL, NULL);
+	XesList children = {0};
+
+	for (Size i = 0; i < lengthof(extensions); i++)
+	{
+		const char *uri = psprintf("http://www.xes-standard.org/%s.xesext", extensions[i][1]);
+		const char *markup[] = {"name", extensions[i][0], "prefix", extensions[i][1], "uri", uri,
+								NULL};
+		XesNode *extension = xes_append(&children, xes_node(arena, XES_OTHER, NULL, NULL));
+
+		extension->tag = "extension";
+		extension->markup = memcpy(palloc(sizeof(markup)), markup, sizeof(markup));
+	}
+	xes_append(&children, xes_node(arena, XES_STRING, XES_NAME_KEY, log));
+	node->tag = "log";
+	node->markup = root;
+	node->children = children.first;
+	return node;
+}
+
+static void
+update_log(const LogWriter *writer, const XesNode *log)
+{
+	Jsonb *attributes = xes_json_from_nodes(log->children, NULL, 0).attributes;
+	bool has_no_time = writer->first_ts > writer->last_ts;
+	StringInfoData header;
+
+	initStringInfo(&header);
+	xes_write_start_tag(&header, log);
+	xes_write_nodes(&header, 1, log->children);
+
+	QueryArgument arguments[] = {
+		{INT8OID, Int64GetDatum((int64) writer->counts.traces)},
+		{INT8OID, Int64GetDatum((int64) writer->counts.events)},
+		{TIMESTAMPTZOID, TimestampTzGetDatum(writer->first_ts), has_no_time},
+		{TIMESTAMPTZOID, TimestampTzGetDatum(writer->last_ts), has_no_time},
+		{JSONBOID, PointerGetDatum(attributes), attributes == NULL},
+		{TEXTOID, PointerGetDatum(cstring_to_text_with_len(header.data, header.len))}};
+
+	query_run_with("UPDATE eventmine._log SET traces = $2, events = $3, first_ts = $4,"
+				   " last_ts = $5, attributes = coalesce($6, '{}'), header = $7 WHERE log = $1",
+				   writer->log, arguments, lengthof(arguments));
+}
+
+static void
+end_log(void *state, const XesNode *log)
+{
+	LogWriter *writer = state;
+	Arena arena;
+
+	arena_init(&arena, writer->budget);
+	if (log == NULL)
+		log = default_log(writer->log, &arena);
+	row_writer_close(writer->events);
+	row_writer_close(writer->traces);
+	pipeline_fill_finish(writer->pipeline, log->children);
+	update_log(writer, log);
+	if (writer->unread_times > 0)
+		ereport(WARNING,
+				errmsg_plural("%llu event has no ts, because its " XES_TIME_KEY " is not a date",
+							  "%llu events have no ts, because their " XES_TIME_KEY
+							  " is not a date",
+							  writer->unread_times, (unsigned long long) writer->unread_times),
+				errdetail("The first is \"%s\".", writer->first_unread_time),
+				errhint("The values are kept in the attributes."));
+}
+
+const XesHandlers log_writer_handlers = {begin_trace, add_event, end_trace, end_log};

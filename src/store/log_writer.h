@@ -1,0 +1,25 @@
+/*
+ * Stores a log as its traces and events come, and fills the pipeline model from them.
+ */
+#ifndef EVENTMINE_LOG_WRITER_H
+#define EVENTMINE_LOG_WRITER_H
+
+#include "format/xes_reader.h"
+
+typedef struct LogWriter LogWriter;
+
+typedef struct LogCounts
+{
+	uint64 traces;
+	uint64 events;
+} LogCounts;
+
+/* The name must have been claimed. The zone is for strings that are times with no offset. */
+extern LogWriter *log_writer_create(const char *log, pg_tz *zone, Budget *budget);
+
+/* Their state is the writer. end_log finishes the work, and takes NULL for a log with no file. */
+extern const XesHandlers log_writer_handlers;
+
+extern LogCounts log_writer_counts(const LogWriter *writer);
+
+#endif

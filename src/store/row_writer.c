@@ -1,0 +1,202 @@
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "access/table.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "storage/freespace.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/rel.h"
+#include "utils/rls.h"
+
+#include "store/query.h"
+#include "store/row_writer.h"
+
+/* As in COPY. */
+#define BATCH_ROWS 1000
+#define BATCH_BYTES 65536
+
+struct RowWriter
+{
+	const RowColumn *columns;
+	int column_count;
+	char *insert; /* the statement for each row, or NULL if rows skip the executor */
+	QueryArgument *arguments;
+
+	Relation table;
+	EState *executor;
+	ResultRelInfo *target;
+	BulkInsertState bulk;
+	MemoryContext batch_context;
+	TupleDesc descriptor;
+	TupleTableSlot *slots[BATCH_ROWS];
+	int rows;
+	Size bytes;
+};
+
+static bool
+needs_executor(const RowWriter *writer)
+{
+	Relation table = writer->table;
+	TupleDesc found = RelationGetDescr(table);
+
+	if (table->rd_rel->relkind != RELKIND_RELATION || table->rd_rel->relispartition ||
+		table->trigdesc || table->rd_rules || found->natts != writer->column_count ||
+		check_enable_rls(RelationGetRelid(table), InvalidOid, false) == RLS_ENABLED ||
+		pg_class_aclcheck(RelationGetRelid(table), GetUserId(), ACL_INSERT) != ACLCHECK_OK)
+		return true;
+	for (int i = 0; i < found->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(found, i);
+
+		if (column->atttypid != writer->columns[i].type || column->atttypmod != -1 ||
+			column->attgenerated || strcmp(NameStr(column->attname), writer->columns[i].name) != 0)
+			return true;
+	}
+	return false;
+}
+
+static char *
+insert_statement(const RowWriter *writer, const char *table)
+{
+	StringInfoData sql;
+
+	initStringInfo(&sql);
+	appendStringInfo(&sql, "INSERT INTO eventmine.%s", quote_identifier(table));
+	for (int i = 0; i < writer->column_count; i++)
+		appendStringInfo(&sql, "%s%s", i == 0 ? " (" : ", ",
+						 quote_identifier(writer->columns[i].name));
+	for (int i = 0; i < writer->column_count; i++)
+		appendStringInfo(&sql, "%s$%d", i == 0 ? ") VALUES (" : ", ", i + 2);
+	appendStringInfoChar(&sql, ')');
+	return sql.data;
+}
+
+RowWriter *
+row_writer_open(const char *table, const RowColumn *columns, int column_count)
+{
+	RowWriter *writer = palloc0(sizeof(RowWriter));
+
+	PreventCommandIfReadOnly("INSERT");
+	writer->columns = columns;
+	writer->column_count = column_count;
+	writer->table = table_openrv(makeRangeVar("eventmine", pstrdup(table), -1), RowExclusiveLock);
+	if (needs_executor(writer))
+	{
+		writer->insert = insert_statement(writer, table);
+		writer->arguments = palloc(column_count * sizeof(QueryArgument));
+		return writer;
+	}
+
+	writer->executor = CreateExecutorState();
+	writer->target = makeNode(ResultRelInfo);
+	InitResultRelInfo(writer->target, writer->table, 0, NULL, 0);
+	ExecOpenIndices(writer->target, false);
+	writer->bulk = GetBulkInsertState();
+	writer->batch_context =
+		AllocSetContextCreate(CurrentMemoryContext, "eventmine batch", ALLOCSET_DEFAULT_SIZES);
+
+	/* A copy has no reference count, so the slots need no cleanup. */
+	writer->descriptor = CreateTupleDescCopy(RelationGetDescr(writer->table));
+	return writer;
+}
+
+/*
+ * The room that a dropped log left must be used again. Short of that, the free space map would only
+ * send short rows back to earlier pages, which changes the order of ties.
+ */
+static int
+insert_options(const RowWriter *writer)
+{
+	return GetPageWithFreeSpace(writer->table, BLCKSZ / 2) == InvalidBlockNumber
+			   ? TABLE_INSERT_SKIP_FSM
+			   : 0;
+}
+
+static void
+insert_into_indexes(RowWriter *writer, TupleTableSlot *row)
+{
+#if PG_VERSION_NUM >= 160000
+	ExecInsertIndexTuples(writer->target, row, writer->executor, false, false, NULL, NIL, false);
+#else
+	ExecInsertIndexTuples(writer->target, row, writer->executor, false, false, NULL, NIL);
+#endif
+}
+
+static void
+flush(RowWriter *writer)
+{
+	if (writer->rows == 0)
+		return;
+
+	MemoryContext caller = MemoryContextSwitchTo(writer->batch_context);
+
+	table_multi_insert(writer->table, writer->slots, writer->rows, GetCurrentCommandId(true),
+					   insert_options(writer), writer->bulk);
+	for (int i = 0; i < writer->rows; i++)
+	{
+		insert_into_indexes(writer, writer->slots[i]);
+		ExecClearTuple(writer->slots[i]);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(writer->batch_context);
+	ResetPerTupleExprContext(writer->executor);
+	writer->rows = 0;
+	writer->bytes = 0;
+}
+
+static void
+run_insert(RowWriter *writer, const Datum *values, const bool *nulls)
+{
+	for (int i = 0; i < writer->column_count; i++)
+		writer->arguments[i] = (QueryArgument){writer->columns[i].type, values[i], nulls[i]};
+	query_run_with(writer->insert, "", writer->arguments, writer->column_count);
+}
+
+void
+row_writer_add(RowWriter *writer, Datum *values, bool *nulls)
+{
+	if (writer->insert)
+	{
+		run_insert(writer, values, nulls);
+		return;
+	}
+
+	MemoryContext caller = MemoryContextSwitchTo(writer->executor->es_query_cxt);
+	TupleTableSlot **slot = &writer->slots[writer->rows++];
+
+	if (*slot == NULL)
+		*slot = MakeSingleTupleTableSlot(writer->descriptor, &TTSOpsHeapTuple);
+	MemoryContextSwitchTo(writer->batch_context);
+
+	HeapTuple tuple = heap_form_tuple(writer->descriptor, values, nulls);
+
+	/* A slot that owns its tuple does not copy it again. */
+	ExecStoreHeapTuple(tuple, *slot, true);
+	if (RelationGetDescr(writer->table)->constr)
+		ExecConstraints(writer->target, *slot, writer->executor);
+	MemoryContextSwitchTo(caller);
+	writer->bytes += tuple->t_len;
+	if (writer->rows == BATCH_ROWS || writer->bytes >= BATCH_BYTES)
+		flush(writer);
+}
+
+void
+row_writer_close(RowWriter *writer)
+{
+	if (writer->insert == NULL)
+	{
+		flush(writer);
+		FreeBulkInsertState(writer->bulk);
+		table_finish_bulk_insert(writer->table, 0);
+		ExecCloseIndices(writer->target);
+		FreeExecutorState(writer->executor);
+		MemoryContextDelete(writer->batch_context);
+		CommandCounterIncrement();
+	}
+	table_close(writer->table, NoLock);
+}
