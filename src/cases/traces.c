@@ -202,6 +202,20 @@ gather_activities(Traces *traces, const EventLog *log, const Attribute *activity
 	traces->activities = activities;
 }
 
+static bool
+keeps_source_order(const Traces *traces)
+{
+	uint32 positions = traces_positions(traces);
+
+	for (uint32 at = 0; at < positions; at++)
+	{
+		allow_cancel(at);
+		if (traces->events[at] != at)
+			return false;
+	}
+	return true;
+}
+
 static void
 gather_times(Traces *traces, const EventLog *log)
 {
@@ -249,7 +263,8 @@ traces_read(const TraceRequest *request, Budget *budget)
 					   .dictionary = &log->set->dictionary};
 	find_cases(traces, log, request);
 	gather_activities(traces, log, request->activity);
-	if (log->times)
+	traces->times = log->times;
+	if (log->times && !keeps_source_order(traces))
 		gather_times(traces, log);
 	if (request->wants_case_ids)
 		gather_case_keys(traces, log, rule_keys(request->case_rule));

@@ -69,6 +69,15 @@ column_set_put(const ColumnSet *set, EncodedColumn *column, Value value)
 	column->waiting_events |= UINT64CONST(1) << (set->events % BLOCK_EVENTS);
 }
 
+/* Puts the column's last value again, with no printing or hashing. It must be waiting still. */
+static inline void
+column_set_repeat(const ColumnSet *set, EncodedColumn *column)
+{
+	column->waiting[column->waiting_count] = column->waiting[column->waiting_count - 1];
+	column->waiting_count++;
+	column->waiting_events |= UINT64CONST(1) << (set->events % BLOCK_EVENTS);
+}
+
 static inline void
 column_set_end_event(ColumnSet *set)
 {

@@ -20,6 +20,7 @@ typedef struct EncoderInput
 	int16 stored_length;
 	JsonPath *root;
 	CanonicalType *type;
+	Datum last; /* of the column's last waiting value, if the type is passed by value */
 } EncoderInput;
 
 EncoderSpec
@@ -160,19 +161,31 @@ encoder_create(const EncoderSpec *spec, TupleDesc fields, Budget *budget, Progre
 }
 
 static void
-encode_datum(Encoder *encoder, const EncoderInput *input, Datum datum)
+encode_anew(Encoder *encoder, EncoderInput *input, Datum datum)
 {
 	Value value;
 
+	input->last = datum;
+	if (canonical_value(input->type, datum, &encoder->set->scratch, &value))
+		column_set_put(encoder->set, input->column, value);
+}
+
+static inline void
+encode_datum(Encoder *encoder, EncoderInput *input, Datum datum)
+{
 	if (input->root)
 		json_paths_encode(&encoder->paths, input->root, datum);
-	else if (input->column && canonical_value(input->type, datum, &encoder->set->scratch, &value))
-		column_set_put(encoder->set, input->column, value);
+	else if (input->column == NULL)
+		return;
+	else if (input->by_value && datum == input->last && input->column->waiting_count > 0)
+		column_set_repeat(encoder->set, input->column); /* as a case id does, row after row */
+	else
+		encode_anew(encoder, input, datum);
 }
 
 /* Returns the offset after the field. */
 static Size
-encode_stored_field(Encoder *encoder, const EncoderInput *input, const char *data, Size offset)
+encode_stored_field(Encoder *encoder, EncoderInput *input, const char *data, Size offset)
 {
 	offset = att_align_pointer(offset, input->alignment, input->stored_length, data + offset);
 	encode_datum(encoder, input, fetch_att(data + offset, input->by_value, input->stored_length));
@@ -207,12 +220,12 @@ encode_stored_row(Encoder *encoder, HeapTuple stored)
 
 	for (int first = 0; first < encoder->input_count; first += 64)
 	{
-		const EncoderInput *inputs = encoder->inputs + first;
+		EncoderInput *inputs = encoder->inputs + first;
 
 		for (uint64 fields = non_null_fields(tuple, first, encoder->input_count); fields != 0;
 			 fields &= fields - 1)
 		{
-			const EncoderInput *input = &inputs[pg_rightmost_one_pos64(fields)];
+			EncoderInput *input = &inputs[pg_rightmost_one_pos64(fields)];
 			const char *field = data + offset;
 
 			if (input->is_wanted_text && VARATT_IS_1B(field) && !VARATT_IS_1B_E(field))

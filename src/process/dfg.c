@@ -3,13 +3,49 @@
 #include "process/dfg.h"
 #include "process/durations.h"
 
+/* These two replace each next activity with the number of its edge, and return the edges' count. */
+static uint32
+number_by_table(const Traces *traces, uint32 *next)
+{
+	uint32 positions = traces_positions(traces);
+	Size side = traces->activity_count;
+	uint32 *numbers = budget_array0(traces->budget, uint32, side * side); /* from 1 */
+	uint32 count = 0;
+
+	for (uint32 at = 0; at < positions; at++)
+	{
+		allow_cancel(at);
+		if (next[at] == NO_VALUE)
+			continue;
+
+		uint32 *number = &numbers[traces->activities[at] * side + next[at]];
+
+		if (unlikely(*number == 0))
+			*number = ++count;
+		next[at] = *number - 1;
+	}
+	budget_free(traces->budget, numbers);
+	return count;
+}
+
+static uint32
+number_by_dictionary(const Traces *traces, uint32 *next)
+{
+	Dictionary pairs;
+
+	dictionary_init(&pairs, traces->budget, dictionary_random_seed());
+	dictionary_add_pairs(&pairs, traces->activities, next, traces_positions(traces), next);
+	dictionary_free(&pairs);
+	return pairs.count;
+}
+
 /* Returns, by position, the edge to the next event. A case's last position has NO_VALUE. */
 static uint32 *
 number_edges(const Traces *traces, uint32 *count)
 {
 	uint32 positions = traces_positions(traces);
 	uint32 *edge_at = budget_array(traces->budget, uint32, positions);
-	Dictionary pairs;
+	bool table_is_small = (uint64) traces->activity_count * traces->activity_count <= positions;
 
 	memcpy(edge_at, traces->activities + 1, positions * sizeof(uint32));
 	for (uint32 number = 0; number < traces->count; number++)
@@ -17,10 +53,8 @@ number_edges(const Traces *traces, uint32 *count)
 		allow_cancel(number);
 		edge_at[traces->starts[number + 1] - 1] = NO_VALUE;
 	}
-	dictionary_init(&pairs, traces->budget, dictionary_random_seed());
-	dictionary_add_pairs(&pairs, traces->activities, edge_at, positions, edge_at);
-	dictionary_free(&pairs);
-	*count = pairs.count;
+	*count =
+		table_is_small ? number_by_table(traces, edge_at) : number_by_dictionary(traces, edge_at);
 	return edge_at;
 }
 
