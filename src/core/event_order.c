@@ -21,6 +21,14 @@ typedef struct IntegerKey
 	uint32 event;
 } IntegerKey;
 
+typedef struct IntegerKeys
+{
+	IntegerKey *by_event;
+	Size capacity;
+	int field;
+	int16 bytes;
+} IntegerKeys;
+
 struct EventOrder
 {
 	Budget *budget;
@@ -28,30 +36,40 @@ struct EventOrder
 	int key_count;
 	uint32 events;
 
-	/* One key that is an integer or a time, as most are, needs no tuples. */
-	IntegerKey *integers;
-	Size integer_capacity;
-	int16 integer_bytes; /* 0 if the keys are of another kind */
+	/* A key that is an integer or a time, as most are, needs no tuples. Nor does its tie-breaker.
+	 */
+	IntegerKeys first;
+	IntegerKeys second;
 
-	Tuplesortstate *sort;
+	Tuplesortstate *sort;       /* NULL for those */
 	TupleTableSlot *sorted_row; /* the keys, and then the event's number */
 	int sort_kb;
 	uint32 null_events;
 };
 
 static inline int
-compare_integer_keys(const IntegerKey *a, const IntegerKey *b)
+compare_one_key(const IntegerKey *a, const IntegerKey *b)
 {
 	if (a->key != b->key)
 		return a->key < b->key ? -1 : 1;
-	if (a->is_null != b->is_null)
-		return a->is_null ? 1 : -1;
-	return (a->event > b->event) - (a->event < b->event);
+	return (int) a->is_null - (int) b->is_null;
+}
+
+/* `second` has the second keys by event, or is NULL. */
+static inline int
+compare_integer_keys(const IntegerKey *a, const IntegerKey *b, const IntegerKey *second)
+{
+	int order = compare_one_key(a, b);
+
+	if (order == 0 && second)
+		order = compare_one_key(&second[a->event], &second[b->event]);
+	return order != 0 ? order : (a->event > b->event) - (a->event < b->event);
 }
 
 #define ST_SORT sort_integer_keys
 #define ST_ELEMENT_TYPE IntegerKey
-#define ST_COMPARE(a, b) compare_integer_keys(a, b)
+#define ST_COMPARE_ARG_TYPE const IntegerKey
+#define ST_COMPARE(a, b, second) compare_integer_keys(a, b, second)
 #define ST_CHECK_FOR_INTERRUPTS
 #define ST_SCOPE static
 #define ST_DEFINE
@@ -109,18 +127,23 @@ begin_tuplesort(EventOrder *order, const Source *source, const List *keys, Tuple
 	order->sorted_row = MakeSingleTupleTableSlot(sorted, &TTSOpsMinimalTuple);
 }
 
+static bool
+begin_integers(IntegerKeys *keys, TupleDesc fields, int field)
+{
+	*keys = (IntegerKeys){.field = field, .bytes = TupleDescAttr(fields, field)->attlen};
+	return sorts_as_integer(getBaseType(TupleDescAttr(fields, field)->atttypid));
+}
+
 EventOrder *
 event_order_begin(const Source *source, const List *keys, TupleDesc fields, const List *key_fields,
 				  Budget *budget)
 {
 	EventOrder *order = palloc(sizeof(EventOrder));
-	Form_pg_attribute first = TupleDescAttr(fields, linitial_int(key_fields));
 
 	*order =
 		(EventOrder){.budget = budget, .key_fields = key_fields, .key_count = list_length(keys)};
-	if (order->key_count == 1 && sorts_as_integer(getBaseType(first->atttypid)))
-		order->integer_bytes = first->attlen;
-	else
+	if (!begin_integers(&order->first, fields, linitial_int(key_fields)) || order->key_count > 2 ||
+		!begin_integers(&order->second, fields, llast_int(key_fields)))
 		begin_tuplesort(order, source, keys, fields);
 	return order;
 }
@@ -133,20 +156,28 @@ integer_of(Datum datum, int16 bytes)
 									: DatumGetInt16(datum);
 }
 
+static inline void
+add_integer(const EventOrder *order, IntegerKeys *keys, const TupleTableSlot *row)
+{
+	bool is_null = row->tts_isnull[keys->field];
+
+	budget_reserve(order->budget, keys->by_event, keys->capacity, order->events + 1);
+	keys->by_event[order->events] = (IntegerKey){
+		.key = is_null ? PG_INT64_MAX : integer_of(row->tts_values[keys->field], keys->bytes),
+		.is_null = is_null,
+		.event = order->events};
+}
+
 bool
 event_order_add(EventOrder *order, const TupleTableSlot *row)
 {
-	int first = linitial_int(order->key_fields);
-	bool is_null = row->tts_isnull[first];
+	bool is_null = row->tts_isnull[order->first.field];
 
-	if (order->integer_bytes > 0)
+	if (order->sort == NULL)
 	{
-		budget_reserve(order->budget, order->integers, order->integer_capacity, order->events + 1);
-		order->integers[order->events] =
-			(IntegerKey){.key = is_null ? PG_INT64_MAX
-										: integer_of(row->tts_values[first], order->integer_bytes),
-						 .is_null = is_null,
-						 .event = order->events};
+		add_integer(order, &order->first, row);
+		if (order->key_count == 2)
+			add_integer(order, &order->second, row);
 	}
 	else
 	{
@@ -168,12 +199,13 @@ event_order_add(EventOrder *order, const TupleTableSlot *row)
 
 /* Frees the keys. */
 static uint32 *
-order_of_integers(Budget *budget, IntegerKey *keys, uint32 count)
+order_of_integers(Budget *budget, IntegerKey *keys, IntegerKey *second, uint32 count)
 {
 	uint32 *events = budget_array(budget, uint32, count);
 
 	if (count > 0)
-		sort_integer_keys(keys, count);
+		sort_integer_keys(keys, count, second);
+	budget_free(budget, second);
 	for (uint32 i = 0; i < count; i++)
 		events[i] = keys[i].event;
 	budget_free(budget, keys);
@@ -187,14 +219,15 @@ event_order_by_keys(Budget *budget, const int64 *keys, uint32 events)
 
 	for (uint32 event = 0; event < events; event++)
 		integers[event] = (IntegerKey){.key = keys[event], .event = event};
-	return order_of_integers(budget, integers, events);
+	return order_of_integers(budget, integers, NULL, events);
 }
 
 uint32 *
 event_order_finish(EventOrder *order)
 {
-	if (order->integer_bytes > 0)
-		return order_of_integers(order->budget, order->integers, order->events);
+	if (order->sort == NULL)
+		return order_of_integers(order->budget, order->first.by_event, order->second.by_event,
+								 order->events);
 
 	uint32 *events = budget_array(order->budget, uint32, order->events);
 	bool is_null;
@@ -215,17 +248,17 @@ event_order_finish(EventOrder *order)
 EventOrder *
 event_order_keep(EventOrder *order)
 {
-	if (order->integer_bytes > 0)
+	if (order->sort == NULL)
 		return order;
 
 	/* An event's rank stands for keys of any other kind. */
 	uint32 *events = event_order_finish(order);
 
-	order->integers = budget_array(order->budget, IntegerKey, order->events);
+	order->first.by_event = budget_array(order->budget, IntegerKey, order->events);
 	for (uint32 rank = 0; rank < order->events; rank++)
 	{
 		allow_cancel(rank);
-		order->integers[events[rank]] =
+		order->first.by_event[events[rank]] =
 			(IntegerKey){.key = rank,
 						 .is_null = rank >= order->events - order->null_events,
 						 .event = events[rank]};
@@ -240,7 +273,8 @@ are_in_order(const EventOrder *order, const uint32 *events, uint32 count)
 	for (uint32 i = 1; i < count; i++)
 	{
 		allow_cancel(i);
-		if (compare_integer_keys(&order->integers[events[i - 1]], &order->integers[events[i]]) > 0)
+		if (compare_integer_keys(&order->first.by_event[events[i - 1]],
+								 &order->first.by_event[events[i]], order->second.by_event) > 0)
 			return false;
 	}
 	return true;
@@ -257,9 +291,9 @@ event_order_sort(const EventOrder *order, uint32 *events, uint32 count)
 	for (uint32 i = 0; i < count; i++)
 	{
 		allow_cancel(i);
-		keys[i] = order->integers[events[i]];
+		keys[i] = order->first.by_event[events[i]];
 	}
-	sort_integer_keys(keys, count);
+	sort_integer_keys(keys, count, order->second.by_event);
 	for (uint32 i = 0; i < count; i++)
 		events[i] = keys[i].event;
 	budget_free(order->budget, keys);
@@ -268,12 +302,13 @@ event_order_sort(const EventOrder *order, uint32 *events, uint32 count)
 bool
 event_order_is_null(const EventOrder *order, uint32 event)
 {
-	return order->integers[event].is_null;
+	return order->first.by_event[event].is_null;
 }
 
 void
 event_order_free(EventOrder *order)
 {
-	budget_free(order->budget, order->integers);
+	budget_free(order->budget, order->first.by_event);
+	budget_free(order->budget, order->second.by_event);
 	pfree(order);
 }

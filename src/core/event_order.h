@@ -24,7 +24,7 @@ extern uint32 *event_order_finish(EventOrder *order);
 /* The same, for a key for each event that is at hand already. */
 extern uint32 *event_order_by_keys(Budget *budget, const int64 *keys, uint32 events);
 
-/* In place of event_order_finish(), for the three below. It keeps 16 bytes for each event. */
+/* In place of event_order_finish(), for the three below. It keeps 16 or 32 bytes an event. */
 extern EventOrder *event_order_keep(EventOrder *order);
 
 /* Takes linear time if they are in order already. */
