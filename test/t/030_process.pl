@@ -1,0 +1,80 @@
+# The process functions on large and lopsided logs: answers, memory, cancelling and progress.
+use strict;
+use warnings;
+
+use FindBin;
+use lib $FindBin::RealBin;
+
+use EventmineTest;
+use Test::More;
+use Time::HiRes 'time';
+
+my $events = 400000;
+my $node = start_node('process');
+
+$node->safe_psql(
+	'postgres', "CREATE TABLE log AS
+	SELECT 1 AS one, n / 4 AS case_id, 'step ' || n % 4 AS activity, md5(n::text) AS unique_name,
+		timestamptz '2024-01-01' + n * interval '1 s' AS ts
+	FROM generate_series($events - 1, 0, -1) n");
+
+sub error_of
+{
+	my ($sql) = @_;
+
+	return ($node->psql('postgres', $sql))[2];
+}
+
+my $lopsided = "'log', 'one', 'unique_name'";
+my %answers = (
+	"count(*), max(p95_duration) FROM eventmine.dfg($lopsided)" => $events - 1 . '|00:00:01',
+	"count(*), sum(starts) FROM eventmine.activities($lopsided)" => "$events|1",
+	"cardinality(variant), share FROM eventmine.variants($lopsided)" => "$events|1",
+	"events, extract(epoch FROM duration)::int + 1 FROM eventmine.cases($lopsided)" =>
+	  "$events|$events",
+	"regexp_count(eventmine.process_map($lopsided), '->')" => 50);
+
+for my $query (sort keys %answers)
+{
+	my ($function) = $query =~ /eventmine\.(\w+)/;
+	my $start = time;
+
+	is($node->safe_psql('postgres', "SELECT $query"),
+		$answers{$query}, "$function of one case whose activities all differ");
+
+	my $whole = time - $start;
+
+	like(
+		error_of("SET eventmine.max_memory = '8MB'; SELECT $query"),
+		qr/needs more memory than eventmine.max_memory/,
+		"$function: max_memory");
+	for my $share (0.3, 0.8)
+	{
+		my $timeout = int(1000 * $whole * $share);
+
+		$start = time;
+		like(
+			error_of("SET statement_timeout = $timeout; DO \$\$ BEGIN LOOP PERFORM $query; END LOOP; END \$\$"),
+			qr/statement timeout/,
+			"$function: cancelled");
+		cmp_ok(time - $start, '<', $timeout / 1000 + 1, "$function: within a second");
+	}
+}
+
+is( $node->safe_psql(
+		'postgres', "SET eventmine.max_memory = '32MB'; SELECT sum(frequency) FROM eventmine.dfg('log')"),
+	$events / 4 * 3,
+	'an ordinary log takes under 85 bytes an event');
+like(
+	error_of(
+		"SET eventmine.max_memory = '32MB';
+		SELECT eventmine.variants('SELECT one, repeat(one::text, 9999) FROM log LIMIT 5000', 'one', 'repeat', NULL)"
+	),
+	qr/needs more memory than eventmine.max_memory/,
+	'a variant that would be huge is refused');
+like(
+	error_of("SET eventmine.progress_interval = '1ms'; SELECT count(*) FROM eventmine.cases('log')"),
+	qr/reading the source: \d+ events.*listing the cases: \d+ cases/s,
+	'a long call reports its phases');
+
+done_testing();
