@@ -17,7 +17,7 @@ SELECT log, event_id AS id, case_id, execution_trace_id AS case_name,
                  WHERE t.log = p.log AND t.case_id = p.case_id), 0)
            + row_number() OVER (PARTITION BY log, case_id, execution_trace_id
                                 ORDER BY ts, event_id)::integer AS seq,
-       concat_ws('-', step, name) AS activity, ts,
+       step || '-' || coalesce(name, id COLLATE "default") AS activity, ts,
        jsonb_strip_nulls(jsonb_build_object(
            'Step Phase ID', id, 'Step Phase Name', name, 'Outcome', outcome,
            'Step', jsonb_build_object('ID', step_id, 'Name', step))) AS attributes

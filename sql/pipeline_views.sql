@@ -2,7 +2,7 @@
 --
 -- Right after an import the planner believes that the log has one row, and would join its tables by
 -- scanning one for each row of the other. So no view leaves a join to the planner. Rows meet in a
--- window or a group, or are looked up by primary key in a subquery, which OFFSET 0 keeps apart.
+-- window or a group, or are looked up by primary key in a subquery, which a LIMIT keeps apart.
 -- Every window and group starts with log, so that a filter on it reaches the indexes.
 --
 -- Ids have the collation "C". What a view shows has the default, as the names have.
@@ -30,37 +30,38 @@ SELECT uses.log, data_source_id, continuum_layer, volume,
 FROM (SELECT *, bool_or(type <> 'Output') OVER (PARTITION BY log, data_source_id) AS is_read
       FROM eventmine.step_data_source) AS uses
 LEFT JOIN LATERAL (SELECT * FROM eventmine.step
-                   WHERE (log, id) = (uses.log, step_id) OFFSET 0) AS step ON true
+                   WHERE (log, id) = (uses.log, step_id) LIMIT 1) AS step ON true
 LEFT JOIN LATERAL (SELECT * FROM eventmine.data_source
-                   WHERE (log, id) = (uses.log, data_source_id) OFFSET 0) AS source ON true
+                   WHERE (log, id) = (uses.log, data_source_id) LIMIT 1) AS source ON true
 WHERE uses.type = 'Output' AND NOT is_read;
 COMMENT ON VIEW eventmine._dark_writes IS
     'Internal: each step that writes a data source that no step reads.';
 
 CREATE VIEW eventmine.phase_events WITH (security_invoker) AS
 WITH phases_and_traces AS (
-    SELECT log, execution_trace_id, event_id, seq, step_id, coalesce(name, id) AS phase, outcome,
-           ts, NULL::bigint AS case_id, NULL::integer AS imported
-    FROM eventmine.step_phase
+    SELECT log, execution_trace_id, event_id, seq, coalesce(step.name, step_id) AS step,
+           coalesce(phase.name, id) AS phase, outcome, ts,
+           NULL::bigint AS case_id, NULL::integer AS imported
+    FROM eventmine.step_phase AS phase
+    LEFT JOIN LATERAL (SELECT name FROM eventmine.step
+                       WHERE (log, id) = (phase.log, step_id) LIMIT 1) AS step ON true
     UNION ALL
     SELECT log, id, NULL, 0, NULL, NULL, NULL, '-infinity', case_id,
            (SELECT events FROM eventmine._trace WHERE (log, case_id) = (run.log, run.case_id))
     FROM eventmine.execution_trace AS run
 ), phases AS (
-    SELECT log, event_id, step_id, phase, outcome, ts, max(case_id) OVER trace AS case_id,
-           coalesce(seq, coalesce(max(imported) OVER trace, 0)
-                         + (count(*) FILTER (WHERE seq IS NULL) OVER trace)::integer) AS seq
+    SELECT log, event_id, step, phase, outcome, ts, max(case_id) OVER trace AS case_id,
+           CASE WHEN seq IS NULL THEN coalesce(max(imported) OVER trace, 0)
+                                      + (count(*) FILTER (WHERE seq IS NULL) OVER trace)::integer
+                WHEN execution_trace_id <> '' THEN seq END AS seq
     FROM phases_and_traces
     WINDOW trace AS (PARTITION BY log, execution_trace_id ORDER BY ts, event_id
                      ROWS UNBOUNDED PRECEDING)
 )
-SELECT log, event_id AS id, case_id, seq,
-       (coalesce(name, step_id) || '-' || phase) COLLATE "default" AS activity,
-       coalesce(name, step_id) COLLATE "default" AS step, phase COLLATE "default", outcome, ts
+SELECT log, event_id AS id, case_id, seq, (step || '-' || phase) COLLATE "default" AS activity,
+       step COLLATE "default", phase COLLATE "default", outcome, ts
 FROM phases
-LEFT JOIN LATERAL (SELECT name FROM eventmine.step
-                   WHERE (log, id) = (phases.log, step_id) OFFSET 0) AS step ON true
-WHERE step_id IS NOT NULL;
+WHERE event_id IS NOT NULL;
 COMMENT ON VIEW eventmine.phase_events IS
     'Each phase as an event: a source for dfg and the other process functions.';
 COMMENT ON COLUMN eventmine.phase_events.log IS 'The log''s name.';
@@ -136,7 +137,7 @@ WITH by_id AS (
            sum(frequency)::bigint AS frequency
     FROM by_id
     LEFT JOIN LATERAL (SELECT * FROM eventmine.step
-                       WHERE (log, id) = (by_id.log, step_id) OFFSET 0) AS step ON true
+                       WHERE (log, id) = (by_id.log, step_id) LIMIT 1) AS step ON true
     GROUP BY 1, 2, 3, 4, 5, 6, 7
 ), shares AS (
     SELECT *, frequency / sum(frequency::float8) OVER runs AS share
@@ -217,29 +218,27 @@ WITH parts (log, technology_id, kind, part_id,
     SELECT link.log, technology_id, 'CPU', id,
            cores, speed, producer, NULL::numeric, NULL::numeric, NULL, NULL, NULL
     FROM eventmine.technology_cpu AS link,
-         LATERAL (SELECT * FROM eventmine.cpu WHERE (log, id) = (link.log, cpu_id) OFFSET 0) AS part
+         LATERAL (SELECT * FROM eventmine.cpu WHERE (log, id) = (link.log, cpu_id) LIMIT 1) AS part
     UNION ALL
     SELECT link.log, technology_id, 'GPU', id,
            cores, speed, producer, memory, NULL, NULL, NULL, NULL
     FROM eventmine.technology_gpu AS link,
-         LATERAL (SELECT * FROM eventmine.gpu WHERE (log, id) = (link.log, gpu_id) OFFSET 0) AS part
+         LATERAL (SELECT * FROM eventmine.gpu WHERE (log, id) = (link.log, gpu_id) LIMIT 1) AS part
     UNION ALL
     SELECT link.log, technology_id, 'RAM', id,
            NULL, speed, producer, NULL, volume, type, NULL, NULL
     FROM eventmine.technology_ram AS link,
-         LATERAL (SELECT * FROM eventmine.ram WHERE (log, id) = (link.log, ram_id) OFFSET 0) AS part
+         LATERAL (SELECT * FROM eventmine.ram WHERE (log, id) = (link.log, ram_id) LIMIT 1) AS part
     UNION ALL
     SELECT link.log, technology_id, 'Storage', id,
            NULL, speed, producer, NULL, volume, type, NULL, NULL
     FROM eventmine.technology_storage AS link,
-         LATERAL (SELECT * FROM eventmine.storage WHERE (log, id) = (link.log, storage_id)
-                  OFFSET 0) AS part
+         LATERAL (SELECT * FROM eventmine.storage WHERE (log, id) = (link.log, storage_id) LIMIT 1) AS part
     UNION ALL
     SELECT link.log, technology_id, 'Network', id,
            NULL, NULL, NULL, NULL, NULL, NULL, bandwidth, latency
     FROM eventmine.technology_network AS link,
-         LATERAL (SELECT * FROM eventmine.network WHERE (log, id) = (link.log, network_id)
-                  OFFSET 0) AS part
+         LATERAL (SELECT * FROM eventmine.network WHERE (log, id) = (link.log, network_id) LIMIT 1) AS part
 )
 SELECT log,
        coalesce((SELECT name FROM eventmine.technology
@@ -288,7 +287,7 @@ SELECT by_id.log,
        key, value, sum(phases)::bigint AS phases
 FROM by_id,
      LATERAL (SELECT key, value FROM eventmine.environment_variable
-              WHERE (log, id) = (by_id.log, variable_id) OFFSET 0) AS variable
+              WHERE (log, id) = (by_id.log, variable_id) LIMIT 1) AS variable
 GROUP BY 1, 2, 3, 4;
 COMMENT ON VIEW eventmine.step_environment IS
     'The environment variables that each step''s phases had.';
@@ -308,7 +307,7 @@ FROM (SELECT log, step_id, coalesce(name, id) COLLATE "default" AS phase,
       FROM eventmine.step_phase
       WINDOW run AS (PARTITION BY log, execution_trace_id, step_id ORDER BY ts, event_id)) AS phases
 LEFT JOIN LATERAL (SELECT name FROM eventmine.step
-                   WHERE (log, id) = (phases.log, step_id) OFFSET 0) AS step ON true
+                   WHERE (log, id) = (phases.log, step_id) LIMIT 1) AS step ON true
 GROUP BY 1, 2, 3;
 COMMENT ON VIEW eventmine.phase_durations IS
     'How long each phase lasts: until its step''s next phase in the trace. The last has no '
@@ -329,7 +328,7 @@ SELECT log, coalesce(name, step_id) COLLATE "default" AS step, count(*) AS runs,
        max(duration) AS max_duration
 FROM eventmine._step_runs AS runs
 LEFT JOIN LATERAL (SELECT name FROM eventmine.step
-                   WHERE (log, id) = (runs.log, step_id) OFFSET 0) AS step ON true
+                   WHERE (log, id) = (runs.log, step_id) LIMIT 1) AS step ON true
 GROUP BY 1, 2;
 COMMENT ON VIEW eventmine.step_durations IS
     'How long each step lasts: from its first phase in a trace to its last. One phase has no '
@@ -519,7 +518,7 @@ FROM (SELECT DISTINCT log, step_id, phase, has_technology, has_variable,
       WHERE step_id IS NULL OR NOT has_technology OR execution_trace_id = '') AS phases,
      LATERAL (SELECT coalesce((SELECT name FROM eventmine.step
                                WHERE (log, id) = (phases.log, step_id)), step_id) || '-' || phase
-              OFFSET 0) AS names (activity),
+              LIMIT 1) AS names (activity),
      LATERAL (VALUES ('step_phase', activity, 'technology', NOT has_technology),
                      ('step_phase', activity, 'execution_trace', is_outside),
                      ('step_phase_technology.step_phase_id', missing, 'step_phase', has_technology),

@@ -1,0 +1,37 @@
+/*
+ * Writes one of the model's tables a value at a time. The table is opened at its first row.
+ */
+#ifndef EVENTMINE_PIPELINE_ROWS_H
+#define EVENTMINE_PIPELINE_ROWS_H
+
+#include "core/budget.h"
+#include "store/row_writer.h"
+
+#define MAX_MODEL_COLUMNS 9
+
+/* It must not move, and the names must outlive it. */
+typedef struct ModelRows
+{
+	const char *table;
+	RowWriter *writer;
+	MemoryContext context;
+	MemoryContext per_row;
+	int column_count;
+	int filled;
+	RowColumn columns[MAX_MODEL_COLUMNS];
+	Datum values[MAX_MODEL_COLUMNS];
+	bool nulls[MAX_MODEL_COLUMNS];
+} ModelRows;
+
+/* Give the columns after log. */
+extern void model_rows_init(ModelRows *rows, const char *log, const char *table,
+							const RowColumn *columns, int column_count, Budget *budget);
+
+/* Also for an integer or numeric column, if the text is valid for it. NULL is null. */
+extern void model_rows_text(ModelRows *rows, const char *value);
+extern void model_rows_bytes(ModelRows *rows, const char *data, Size length);
+extern void model_rows_datum(ModelRows *rows, Datum value, bool is_null);
+extern void model_rows_end_row(ModelRows *rows);
+extern void model_rows_close(ModelRows *rows);
+
+#endif

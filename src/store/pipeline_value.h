@@ -1,0 +1,31 @@
+/*
+ * Reads the model's values from a file's text, never raising an error for one that does not fit.
+ */
+#ifndef EVENTMINE_PIPELINE_VALUE_H
+#define EVENTMINE_PIPELINE_VALUE_H
+
+#include "format/xes_node.h"
+#include "store/pipeline_model.h"
+
+/* A step's use of a data source, as bits. */
+#define USE_READS 1
+#define USE_WRITES 2
+
+/* Returns NULL if the node is NULL or no scalar, or if its value is empty or None. */
+extern const char *pipeline_text(const XesNode *node);
+
+/* Returns the one spelling that equal values share, maybe palloc'd, or NULL if it is not one. */
+extern const char *pipeline_canonical(FieldKind kind, const char *written);
+
+/* The text must be a number. */
+extern Datum pipeline_numeric(const char *number);
+
+/* Returns 0 for an unknown word. */
+extern int pipeline_read_use(const char *written);
+
+/* Returns NULL for 0. */
+extern const char *pipeline_use_name(int use);
+
+extern bool pipeline_read_outcome(const char *written, bool *outcome);
+
+#endif
