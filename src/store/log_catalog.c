@@ -44,7 +44,7 @@ static uint64
 run_on_contents(const char *before_table, const char *after_table, const char *log)
 {
 	List *tables =
-		first_column("SELECT c.oid::regclass::text"
+		first_column("SELECT format('eventmine.%I', c.relname)"
 					 " FROM pg_extension x JOIN pg_class c ON c.oid = ANY (x.extconfig)"
 					 " JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = 'log'"
 					 " WHERE x.extname = 'eventmine' AND c.relkind = 'r' AND c.relname <> '_log'"
