@@ -18,6 +18,8 @@ CREATE TABLE eventmine._log (
     attributes jsonb NOT NULL DEFAULT '{}',
     header text NOT NULL DEFAULT '<log>'
 );
+-- It can be megabytes of statistics, which are slow to compress.
+ALTER TABLE eventmine._log ALTER header SET STORAGE EXTERNAL;
 COMMENT ON TABLE eventmine._log IS 'Internal: a row for each log. Read the view stored_logs.';
 
 CREATE TABLE eventmine._trace (

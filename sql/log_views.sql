@@ -41,15 +41,17 @@ COMMENT ON VIEW eventmine._entered_trace IS
 
 CREATE VIEW eventmine.stored_logs WITH (security_invoker) AS
 SELECT l.log,
-       l.traces + (SELECT count(*) FROM eventmine._entered_trace t WHERE t.log = l.log) AS traces,
-       l.events + entered.events AS events,
-       least(l.first_ts, entered.first_ts) AS first_ts,
-       greatest(l.last_ts, entered.last_ts) AS last_ts,
+       l.traces + coalesce(t.traces, 0) AS traces,
+       l.events + coalesce(e.events, 0) AS events,
+       least(l.first_ts, e.first_ts) AS first_ts,
+       greatest(l.last_ts, e.last_ts) AS last_ts,
        l.attributes
-FROM eventmine._log l,
-     LATERAL (SELECT count(*) AS events, min(ts) AS first_ts, max(ts) AS last_ts
-              FROM eventmine.step_phase p
-              WHERE p.log = l.log AND p.seq IS NULL) AS entered;
+FROM eventmine._log l
+LEFT JOIN (SELECT log, count(*) AS traces FROM eventmine._entered_trace GROUP BY log) AS t
+    ON t.log = l.log
+LEFT JOIN (SELECT log, count(*) AS events, min(ts) AS first_ts, max(ts) AS last_ts
+           FROM eventmine.step_phase WHERE seq IS NULL GROUP BY log) AS e
+    ON e.log = l.log;
 COMMENT ON VIEW eventmine.stored_logs IS 'A row for each stored log.';
 COMMENT ON COLUMN eventmine.stored_logs.log IS 'The log''s name.';
 COMMENT ON COLUMN eventmine.stored_logs.traces IS 'How many traces it has, empty ones too.';

@@ -18,6 +18,7 @@ struct XmlReader
 	int depth;
 	int entities;
 	bool has_root;
+	bool has_unread_declarations;
 	unsigned long long skipped_lines;
 	uint64 bytes_given;
 };
@@ -142,11 +143,19 @@ on_doctype(void *state, const char *name, const char *system_id, const char *pub
 						   "names an external DTD, which is never read");
 }
 
+/* An external DTD is announced here too, before on_doctype() can give the better message. */
 static int
-on_parameter_entity(void *state)
+on_unread_declarations(void *state)
 {
-	refuse_declaration(ERRCODE_FEATURE_NOT_SUPPORTED, "uses a parameter entity");
-	return XML_STATUS_ERROR;
+	((XmlReader *) state)->has_unread_declarations = true;
+	return XML_STATUS_OK;
+}
+
+static void
+on_doctype_end(void *state)
+{
+	if (((XmlReader *) state)->has_unread_declarations)
+		refuse_declaration(ERRCODE_FEATURE_NOT_SUPPORTED, "uses a parameter entity");
 }
 
 static void
@@ -194,8 +203,8 @@ xml_reader_create(Budget *budget, const XmlFormat *format, void *state)
 	XML_SetUserData(parser, reader);
 	XML_SetElementHandler(parser, on_start, on_end);
 	XML_SetCharacterDataHandler(parser, on_text);
-	XML_SetStartDoctypeDeclHandler(parser, on_doctype);
-	XML_SetNotStandaloneHandler(parser, on_parameter_entity);
+	XML_SetDoctypeDeclHandler(parser, on_doctype, on_doctype_end);
+	XML_SetNotStandaloneHandler(parser, on_unread_declarations);
 	XML_SetEntityDeclHandler(parser, on_entity);
 	XML_SetAttlistDeclHandler(parser, on_attribute_list);
 	XML_SetUnknownEncodingHandler(parser, xml_encoding_describe, NULL);

@@ -231,8 +231,10 @@ static Frame
 open_element(XesReader *reader, const char *name, const char **attributes)
 {
 	if (reader->depth == 0)
-		return (Frame){IN_LOG, &reader->owners[IN_LOG],
-					   read_node(reader, &reader->owners[IN_LOG], XES_OTHER, "log", attributes)};
+		return (Frame){
+			.level = IN_LOG,
+			.owner = &reader->owners[IN_LOG],
+			.node = read_node(reader, &reader->owners[IN_LOG], XES_OTHER, "log", attributes)};
 	if ((*name | 0x20) == 'e' && pg_strcasecmp(name, "event") == 0)
 		return open_trace_or_event(reader, IN_EVENT, name, attributes);
 	if ((*name | 0x20) == 't' && pg_strcasecmp(name, "trace") == 0)
@@ -244,7 +246,8 @@ open_element(XesReader *reader, const char *name, const char **attributes)
 
 	if (type == XES_OTHER && !is_declaration(parent, name))
 		count_stray(reader, &reader->kept);
-	return (Frame){IN_ATTRIBUTE, parent->owner, xes_append(&parent->children, node)};
+	return (Frame){
+		.level = IN_ATTRIBUTE, .owner = parent->owner, .node = xes_append(&parent->children, node)};
 }
 
 static void

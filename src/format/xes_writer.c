@@ -6,6 +6,7 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
+#include "core/value.h"
 #include "format/xes_value.h"
 #include "format/xes_writer.h"
 
@@ -36,7 +37,16 @@ append_word(StringInfo out, const char *word)
 static inline void
 indent(StringInfo out, int depth)
 {
-	append(out, "\t\t\t\t\t\t\t\t\t\t\t\t\t\t\t\t", Min(depth, MAX_INDENT));
+	if (depth > 0)
+		append(out, "\t\t\t\t\t\t\t\t\t\t\t\t\t\t\t\t", Min(depth, MAX_INDENT));
+}
+
+static inline void
+end_line(StringInfo out, int depth, const char *ending)
+{
+	append_word(out, ending);
+	if (depth != XES_IN_LINE)
+		append_word(out, "\n");
 }
 
 static void
@@ -78,7 +88,7 @@ xes_write_scalar(StringInfo out, int depth, XesType type, const char *key, Size 
 	append_word(out, xes_type_name(type));
 	append_markup(out, "key", key, key_length);
 	append_markup(out, "value", value, value_length);
-	append_word(out, "/>\n");
+	end_line(out, depth, "/>");
 }
 
 /* The reader takes spellings that the standard does not, and times that need its time_zone. */
@@ -145,18 +155,15 @@ xes_write_node(StringInfo out, int depth, const XesNode *node)
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
 	indent(out, depth);
+	open_tag(out, node);
+	end_line(out, depth, node->children ? ">" : "/>");
 	if (node->children == NULL)
-	{
-		open_tag(out, node);
-		append_word(out, "/>\n");
 		return;
-	}
-	xes_write_start_tag(out, node);
-	xes_write_nodes(out, depth + 1, node->children);
+	xes_write_nodes(out, depth == XES_IN_LINE ? depth : depth + 1, node->children);
 	indent(out, depth);
 	append_word(out, "</");
 	append_word(out, tag_of(node));
-	append_word(out, ">\n");
+	end_line(out, depth, ">");
 }
 
 void
@@ -175,11 +182,22 @@ xes_write_lines(StringInfo out, int depth, const char *lines, Size length)
 		const char *line_end = line_feed ? line_feed : end;
 
 		CHECK_FOR_INTERRUPTS();
+		while (depth == XES_IN_LINE && lines < line_end && *lines == '\t')
+			lines++;
 		indent(out, depth);
 		append(out, lines, line_end - lines);
-		append_word(out, "\n");
+		end_line(out, depth, "");
 		lines = line_end + 1;
 	}
+}
+
+/* Says whether eight bytes are all from the space to DEL. */
+static inline bool
+is_plain_word(uint64 word)
+{
+	const uint64 ones = PG_UINT64_MAX / PG_UINT8_MAX;
+
+	return ((word | (word - ones * ' ')) & ones * HIGHBIT) == 0;
 }
 
 const char *
@@ -189,6 +207,8 @@ xes_find_forbidden(const char *utf8, Size length)
 
 	for (const unsigned char *end = c + length; c < end; c++)
 	{
+		while (end - c > (int) sizeof(uint64) && is_plain_word(load_word(c)))
+			c += sizeof(uint64);
 		if (likely(*c >= ' ' && *c != 0xEF) || *c == '\t' || *c == '\n')
 			continue;
 

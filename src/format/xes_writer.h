@@ -11,6 +11,9 @@
 
 #include "format/xes_node.h"
 
+/* As a depth, it means no indent and no line feed. */
+#define XES_IN_LINE (-1)
+
 extern void xes_write_scalar(StringInfo out, int depth, XesType type, const char *key,
 							 Size key_length, const char *value, Size value_length);
 extern void xes_write_node(StringInfo out, int depth, const XesNode *node);

@@ -78,7 +78,7 @@ check_new_name(const char *log)
 		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
 				errmsg("log must be a name of 1 to %d bytes", MAX_LOG_NAME_BYTES),
 				errhint("The log's name is the first argument."));
-	PreventCommandIfReadOnly("a change to a stored log");
+	PreventCommandIfReadOnly("INSERT");
 	require_privilege(ACL_INSERT, "write");
 }
 
@@ -128,7 +128,7 @@ report_missing(const char *log)
 void
 log_drop(const char *log)
 {
-	PreventCommandIfReadOnly("a change to a stored log");
+	PreventCommandIfReadOnly("DELETE");
 	require_privilege(ACL_DELETE, "write");
 
 	uint64 logs = query_run(DELETE_LOG, log);

@@ -56,9 +56,13 @@ refuse_character(const Exporter *exporter, const char *line, int length, const c
 				 const char *place)
 {
 	StringInfoData quoted;
-	const char *start = line + strspn(line, "\t");
-	int kept =
-		pg_encoding_mbcliplen(PG_UTF8, start, (int) (line + length - start), MAX_QUOTED_BYTES);
+	const char *start = character;
+
+	while (start > line && *start != '<')
+		start--;
+
+	int tag_length = (int) Min(strcspn(start, ">") + 1, (Size) (line + length - start));
+	int kept = pg_encoding_mbcliplen(PG_UTF8, start, tag_length, MAX_QUOTED_BYTES);
 
 	initStringInfo(&quoted);
 	for (const char *c = pg_any_to_server(pnstrdup(start, kept), kept, PG_UTF8); *c; c++)
@@ -66,7 +70,7 @@ refuse_character(const Exporter *exporter, const char *line, int length, const c
 	ereport(ERROR, errcode(ERRCODE_CHARACTER_NOT_IN_REPERTOIRE),
 			errmsg("XML cannot hold the character U+%04X, which is in %s of log \"%s\"",
 				   utf8_to_unicode((const unsigned char *) character), place, exporter->log),
-			errdetail("It is in %s%s", quoted.data, start + kept < line + length ? "..." : ""),
+			errdetail("It is in %s%s", quoted.data, kept < tag_length ? "..." : ""),
 			errhint("Take it out of the source, with regexp_replace() for example, and store the "
 					"log again."));
 }
@@ -161,16 +165,29 @@ open_events(Exporter *exporter, const char *sql)
 	exporter->next_event = query_next(exporter->events);
 }
 
+/* An event is one line, since a row costs more to return than an attribute does to write. */
 static void
-export_stored_events(Exporter *exporter, int depth, int64 case_id)
+begin_event(Exporter *exporter, bool in_trace)
+{
+	appendStringInfoString(&exporter->lines, in_trace ? "\t\t<event>" : "\t<event>");
+}
+
+static void
+end_event(Exporter *exporter, const char *kind, int64 id)
+{
+	appendStringInfoString(&exporter->lines, "</event>\n");
+	give_lines(exporter, kind, id);
+	progress_step(exporter->progress, exporter->events_done++);
+}
+
+static void
+export_stored_events(Exporter *exporter, int64 case_id)
 {
 	for (TupleTableSlot *row; (row = exporter->next_event) && case_of(row) == case_id;)
 	{
-		write_tag(exporter, depth, "<event>");
-		write_stored_attributes(exporter, depth + 1, row, STANDARD_KEYS);
-		write_tag(exporter, depth, "</event>");
-		give_lines(exporter, "event", DatumGetInt64(row->tts_values[FIELD_ID]));
-		progress_step(exporter->progress, exporter->events_done++);
+		begin_event(exporter, case_id != 0);
+		write_stored_attributes(exporter, XES_IN_LINE, row, STANDARD_KEYS);
+		end_event(exporter, "event", DatumGetInt64(row->tts_values[FIELD_ID]));
 		exporter->next_event = query_next(exporter->events);
 	}
 }
@@ -180,11 +197,9 @@ export_entered_events(Exporter *exporter, EnteredPhases *entered)
 {
 	for (const XesNode *attributes; (attributes = entered_phases_next_event(entered));)
 	{
-		write_tag(exporter, 2, "<event>");
-		xes_write_nodes(&exporter->lines, 3, attributes);
-		write_tag(exporter, 2, "</event>");
-		give_lines(exporter, "the pipeline model", 0);
-		progress_step(exporter->progress, exporter->events_done++);
+		begin_event(exporter, true);
+		xes_write_nodes(&exporter->lines, XES_IN_LINE, attributes);
+		end_event(exporter, "the pipeline model", 0);
 	}
 }
 
@@ -210,7 +225,7 @@ export_traces(Exporter *exporter, EnteredPhases *entered)
 		{
 			write_stored_attributes(exporter, 2, stored, KEY_NAME + 1);
 			give_lines(exporter, "trace", case_of(stored));
-			export_stored_events(exporter, 2, case_of(stored));
+			export_stored_events(exporter, case_of(stored));
 			stored = query_next(traces);
 		}
 		else
@@ -271,7 +286,7 @@ log_export(const char *log, Budget *budget, LineHandler handler, void *state)
 	entered_phases_close(entered, log);
 
 	open_events(&exporter, EVENTS_SQL("case_id = 0"));
-	export_stored_events(&exporter, 1, 0);
+	export_stored_events(&exporter, 0);
 	query_close(exporter.events);
 	write_tag(&exporter, 0, "</log>");
 	give_lines(&exporter, "the end", 0);
