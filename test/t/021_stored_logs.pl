@@ -1,0 +1,130 @@
+# Stored logs beside other sessions, through dumps, in LATIN1, and in the room that others left.
+use strict;
+use warnings;
+
+use FindBin;
+use lib $FindBin::RealBin;
+
+use EventmineTest;
+use IPC::Run;
+use Test::More;
+
+my $node = start_node('stored_logs');
+
+$node->safe_psql(
+	'postgres', q{
+	CREATE TABLE file AS
+	SELECT convert_to('<log>' || string_agg('<trace>' || repeat(format(
+		'<event><string key="concept:name" value="a%s"/><int key="n" value="1"/></event>', n % 7),
+		10) || '</trace>', '') || '</log>', 'UTF8') AS data
+	FROM generate_series(1, 3000) n});
+
+sub importing
+{
+	my ($log, $replace) = @_;
+
+	return "SELECT events FROM file, eventmine.import_xes('$log', data, replace => $replace);";
+}
+
+sub value_of { return $node->safe_psql($_[1] // 'postgres', $_[0]); }
+
+sub session
+{
+	my $session = { input => '', output => '' };
+
+	$session->{run} = IPC::Run::start([ 'psql', '-XAtq', '-d', $node->connstr('postgres') ],
+		'<', \$session->{input}, '>&', \$session->{output}, IPC::Run::timeout(120));
+	return $session;
+}
+
+# Runs the second statement while the first has yet to commit, and returns what it printed.
+sub beside
+{
+	my ($first, $second, $waits) = @_;
+	my ($early, $late) = (session(), session());
+
+	$early->{input} = "BEGIN; $first\n\\echo ready\n";
+	$early->{run}->pump until $early->{output} =~ /ready/;
+	$late->{input} = "$second\n\\echo done\n";
+	$late->{run}->pump_nb while length $late->{input};
+	if ($waits)
+	{
+		$node->poll_query_until('postgres', 'SELECT count(*) = 1 FROM pg_locks WHERE NOT granted')
+		  or die 'it did not wait';
+	}
+	else
+	{
+		$late->{run}->pump until $late->{output} =~ /done/;
+	}
+	$early->{input} = "COMMIT;\n";
+	$_->{run}->finish for $early, $late;
+	return $late->{output};
+}
+
+my $counts = 'SELECT log, count(*), count(DISTINCT id) FROM eventmine.log_events GROUP BY 1 ORDER BY 1';
+
+like(beside(importing('a', 'false'), importing('b', 'true'), 0),
+	qr/^30000$/m, 'imports of two logs do not wait for each other');
+like(beside(importing('c', 'false'), importing('c', 'false'), 1),
+	qr/already exists/, 'of two imports under one name, the later is refused');
+like(beside(importing('c', 'true'), importing('c', 'true'), 1),
+	qr/^30000$/m, 'of two replacements, the later replaces the earlier');
+beside(importing('b', 'true'), "SELECT eventmine.drop_log('b');", 1);
+beside(importing('d', 'false'), "SELECT eventmine.drop_log('d');", 1);
+is(value_of($counts), "a|30000|30000\nc|30000|30000", 'a drop takes all that it waited for');
+
+my $size = "SELECT pg_relation_size('eventmine._event')";
+my $before = value_of($size);
+
+value_of('VACUUM eventmine._event; ' . importing('a', 'true')) for 1 .. 6;
+cmp_ok(value_of($size), '<=', $before, 'replacing a log again and again reuses its room');
+
+my (undef, $messages) = run_sql($node,
+	"SET eventmine.progress_interval = '1ms'; SET eventmine.max_memory = '1MB';"
+	  . importing('a', 'true')
+	  . "SELECT count(*) FROM eventmine.export_xes('a')");
+
+like($messages, qr/NOTICE:  $_ the log: \d+ events/, "$_ reports, within 1MB")
+  for 'importing', 'exporting';
+
+$node->psql('postgres', "SET statement_timeout = '10ms';" . importing('a', 'true'),
+	stderr => \$messages);
+like($messages, qr/statement timeout/, 'an import can be cancelled');
+$node->stop('immediate');
+$node->start;
+is(value_of($counts), "a|30000|30000\nc|30000|30000", 'and the old log is there after a crash');
+
+value_of("SELECT eventmine.create_log_view('a', 'typed')");
+value_of("CREATE ROLE reader; SELECT eventmine.grant_access('reader')");
+
+my $facts = "SET ROLE reader; SELECT md5(string_agg(line, '')) FROM eventmine.export_xes('a') line;"
+  . 'TABLE eventmine.stored_logs ORDER BY log';
+my $dump = $node->basedir . '/dump';
+
+$node->command_ok([ 'pg_dump', '-Fd', '-j2', '-f', $dump, 'postgres' ], 'pg_dump runs');
+value_of('CREATE DATABASE copy');
+$node->command_ok([ 'pg_restore', '-j2', '--exit-on-error', '-d', 'copy', $dump ],
+	'pg_restore runs');
+is(value_of($facts, 'copy'), value_of($facts), 'the logs and the grants are restored');
+is(value_of('SELECT sum(n) FROM typed', 'copy'), 30000, 'and the view');
+value_of(importing('e', 'false'), 'copy');
+is(value_of('SELECT count(DISTINCT id) FROM eventmine.log_events', 'copy'),
+	90000, 'ids go on from where they were');
+
+value_of("CREATE DATABASE latin TEMPLATE template0 ENCODING 'LATIN1'");
+value_of('CREATE EXTENSION eventmine', 'latin');
+
+my $named = q{SELECT eventmine.import_xes('l', '<log><event>}
+  . q{<string key="concept:name" value="%s"/></event></log>', replace => true)};
+
+value_of(sprintf($named, 'caf&#233;'), 'latin');
+is(value_of("SELECT activity = 'caf' || chr(233) FROM eventmine.log_events", 'latin'),
+	't', 'a LATIN1 database gets its own encoding');
+like(value_of("SELECT eventmine.export_xes('l')", 'latin'), qr/caf&#233;/, 'and exports ASCII');
+$node->psql('latin', sprintf($named, '&#26908;'), stderr => \$messages);
+like(
+	$messages,
+	qr/no equivalent in encoding "LATIN1".*line 1 of the XES file/s,
+	'a character that it lacks is an error with its line');
+
+done_testing();
