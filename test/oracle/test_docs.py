@@ -51,6 +51,8 @@ class Manual(unittest.TestCase):
         script = "".join(f"{example.sql}\n;\n\\echo '{END_OF_BLOCK}'\n" for example in found)
         if not re.search(r"CREATE EXTENSION (IF NOT EXISTS )?eventmine", script, re.IGNORECASE):
             db.run("CREATE EXTENSION eventmine")
+            if "'marketing'" in script:
+                db.psql("", "--file", str(ROOT / "demo/marketing.sql"))
         output, _ = db.psql(script, "--echo-errors", server_options="-c statement_timeout=120s")
         return output.split(f"{END_OF_BLOCK}\n")[:-1]
 

@@ -1,0 +1,221 @@
+"""The pipeline model: its views, its filling from XES and its export, on random models."""
+
+import json
+import os
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+from .client import DatabaseTest, literal
+from .pipeline_xes import FlatSpeller, Speller, TableOneSpeller
+from .pipelines import (
+    AWKWARD,
+    PARTS,
+    PLAIN,
+    TABLES,
+    Model,
+    Views,
+    random_model,
+    reached,
+    with_holes,
+)
+
+ROOT = Path(__file__).resolve().parents[2]
+SEEDS = range(12)
+DURATIONS = "runs, " + ", ".join(
+    f"extract(epoch FROM {d}_duration) AS {d}" for d in ("mean", "median", "max")
+)
+VIEWS = {
+    "phase_events": "activity, step, phase, outcome, extract(epoch FROM ts)",
+    "dark_data_sources": "data_source, volume, written_by",
+    "dark_data_by_layer": "continuum_layer, data_source, volume",
+    "step_phase_dfg": "from_step, from_phase, to_step, to_phase, frequency",
+    "outcomes_before_step": "step, step_type, continuum_layer, phase, outcome, next_step,"
+    " frequency, share",
+    "technologies_before_step": "step, technology, technology_id, next_step, frequency, share",
+    "technology_hardware": "technology, technology_id, kind, part_id, cores, speed, producer,"
+    " memory, volume, type, bandwidth, latency",
+    "step_environment": "step, key, value, phases",
+    "phase_durations": f"step, phase, {DURATIONS}",
+    "step_durations": f"step, {DURATIONS}",
+    "layer_usage": "continuum_layer, steps, phases, extract(epoch FROM total_duration)",
+    "step_overlaps": "step, other_step, traces",
+    "model_violations": "class, name, lacks",
+}
+
+# Each table grows with the size, and one trace has every step.
+WIDE_MODEL = """
+CREATE TEMP VIEW n AS SELECT 'wide' AS log, i::text AS id, (i / 2)::text AS half, i
+    FROM generate_series(0, {size}) AS i;
+SELECT FROM eventmine.create_log('wide');
+INSERT INTO eventmine.pipeline SELECT log, id FROM n;
+INSERT INTO eventmine.step SELECT log, id, 'step ' || id, id, 'Fog' FROM n;
+INSERT INTO eventmine.data_source SELECT log, id FROM n;
+INSERT INTO eventmine.step_data_source SELECT log, id, id, 'Output' FROM n;
+INSERT INTO eventmine.execution_trace SELECT log, id FROM n UNION ALL SELECT 'wide', 'long';
+INSERT INTO eventmine.step_phase
+    SELECT log, trace, id, 'p', step, true, to_timestamp(i + i % 2 * 2)
+    FROM n, LATERAL (VALUES (half, id), ('long', half)) AS places (trace, step);
+INSERT INTO eventmine.technology SELECT log, id FROM n;
+INSERT INTO eventmine.step_phase_technology SELECT log, half, id, id FROM n;
+INSERT INTO eventmine.environment_variable SELECT log, id, id FROM n;
+INSERT INTO eventmine.step_phase_environment_variable SELECT log, half, id, id FROM n;
+""" + "".join(
+    f"INSERT INTO eventmine.{part} SELECT log, id FROM n;"
+    f"INSERT INTO eventmine.technology_{part} SELECT log, id, id FROM n;"
+    for part in PARTS
+)
+
+
+def comparable(rows: list[tuple]) -> list[tuple]:
+    def rounded(value: object) -> object:
+        return round(float(value), 4) if type(value) in (int, float) else value
+
+    return sorted((tuple(map(rounded, row)) for row in rows), key=repr)
+
+
+def inserts(log: str, model: Model) -> str:
+    def spelt(column: str, value: object) -> str:
+        return f"to_timestamp({literal(value)})" if column == "ts" else literal(value)
+
+    return f"SELECT FROM eventmine.create_log('{log}');" + "".join(
+        f"INSERT INTO eventmine.{table} (log, {', '.join(TABLES[table])})"
+        f" VALUES ('{log}', {', '.join(map(spelt, TABLES[table], row))});\n"
+        for table, rows in model.items()
+        for row in rows
+    )
+
+
+def rows_read(plan: dict) -> float:
+    """By every node of an analysed plan, whether it kept them or not."""
+    removed = sum(count for key, count in plan.items() if key.startswith("Rows Removed"))
+    own = (plan["Actual Rows"] + removed) * plan["Actual Loops"]
+    return own + sum(map(rows_read, plan.get("Plans", [])))
+
+
+class PipelineTest(DatabaseTest):
+    def import_document(self, log: str, document: bytes) -> str:
+        return self.db.messages(f"SELECT eventmine.import_xes('{log}', '\\x{document.hex()}')")
+
+    def export(self, log: str) -> tuple[str, str]:
+        return self.db.psql(f"SELECT eventmine.export_xes('{log}')", "-At")
+
+    def assert_selected(
+        self, log: str, columns: dict[str, str], wanted: dict, before: str = ""
+    ) -> None:
+        queries = [
+            f"SELECT {c} FROM eventmine.{name} WHERE log = '{log}'" for name, c in columns.items()
+        ]
+        for name, rows in zip(columns, self.db.results(queries, before), strict=True):
+            with self.subTest(log=log, relation=name):
+                self.assert_rows(comparable(rows), comparable(wanted[name]))
+
+    def assert_views(self, log: str, model: Model, before: str = "") -> set[str]:
+        """Returns the views that have rows."""
+        views = Views(model)
+        wanted = {name: getattr(views, name)() for name in VIEWS}
+        self.assert_selected(log, VIEWS, wanted, before)
+        return {name for name, rows in wanted.items() if rows}
+
+    def assert_tables(self, log: str, model: Model) -> None:
+        columns = {
+            table: ", ".join("extract(epoch FROM ts)" if c == "ts" else c for c in listed)
+            for table, listed in TABLES.items()
+        }
+        self.assert_selected(log, columns, model)
+
+    def assert_same_events(self, log: str, columns: str) -> None:
+        ours, theirs = self.db.results([
+            f"SELECT {columns} FROM eventmine.{view} WHERE log = '{log}' ORDER BY id"
+            for view in ("phase_events", "log_events")
+        ])  # fmt: skip
+        self.assertTrue(ours)
+        self.assert_rows(ours, theirs)
+
+
+class Entered(PipelineTest):
+    def test_views_follow_their_definitions(self):
+        filled = set()
+        for seed in SEEDS:
+            whole = random_model(seed, AWKWARD)
+            for log, model in (f"whole{seed}", whole), (f"holes{seed}", with_holes(whole, seed)):
+                self.db.run(inserts(log, model))
+                filled |= self.assert_views(log, model)
+            self.assert_same_events(f"whole{seed}", "id, case_id, seq, activity, ts")
+        self.assertEqual(filled, set(VIEWS))
+
+    def test_export_and_import_give_the_same_model(self):
+        for seed in SEEDS:
+            model = random_model(seed, AWKWARD)
+            kept = reached(model)
+            self.db.run(inserts(f"out{seed}", model))
+            document, warning = self.export(f"out{seed}")
+            lost = sum(len(model[t]) - len(kept[t]) for t in TABLES if TABLES[t][0] == "id")
+            self.assertRegex(warning, f"WARNING:  {lost} rows? of" if lost else "^$")
+            self.assertEqual(self.import_document(f"in{seed}", document.encode()), "")
+            self.assert_tables(f"in{seed}", kept)
+            self.assert_views(f"in{seed}", kept)
+            self.assert_same_events(f"in{seed}", "id, case_id, seq, activity, ts")
+
+    def test_the_extension_defines_every_key_that_is_exported(self):
+        definition = ET.parse(ROOT / "pipeline.xesext").getroot()
+        defined = {(node.tag, node.get("key")) for node in definition.iter()}
+        self.db.run(inserts("defined", random_model(1, AWKWARD)))
+        log = ET.fromstring(self.export("defined")[0])
+        used = {(node.tag.rpartition("}")[2], node.get("key")) for node in log.iter()}
+        self.assertEqual(
+            {key for _, key in used - defined if key}, {"concept:name", "time:timestamp"}
+        )
+        self.assertIn(definition.attrib, [node.attrib for node in log])
+
+    def test_a_reader_needs_only_select(self):
+        role, model = f"eventmine_reader_{os.getpid()}", random_model(0, PLAIN)
+        self.db.run(inserts("shared", model) + f"CREATE ROLE {role};")
+        self.addCleanup(self.db.run, f"DROP OWNED BY {role}; DROP ROLE {role}")
+        self.db.run(f"GRANT SELECT ON ALL TABLES IN SCHEMA eventmine TO {role}")
+        self.assert_views("shared", model, before=f"SET ROLE {role};")
+
+
+class Imported(PipelineTest):
+    def check_spelling(self, speller: type[Speller], make_model) -> None:
+        for seed in SEEDS:
+            log, model = f"{speller.__name__}{seed}", reached(make_model(seed))
+            self.assertEqual(self.import_document(log, speller(model, seed).document()), "")
+            self.assert_tables(log, model)
+            self.assert_views(log, model)
+            self.assert_same_events(log, "id, case_id, seq")
+
+    def test_nested(self):
+        self.check_spelling(Speller, lambda seed: random_model(seed, PLAIN))
+
+    def test_containers_directly_on_the_event(self):
+        self.check_spelling(TableOneSpeller, lambda seed: random_model(seed, PLAIN))
+
+    def test_flat(self):
+        no_variables = {"step_phase_environment_variable": []}
+        self.check_spelling(FlatSpeller, lambda seed: random_model(seed, PLAIN, 1) | no_variables)
+
+
+class Plans(PipelineTest):
+    """Counts rows rather than time, so that a busy machine cannot fail the test."""
+
+    def work(self, log: str, before: str) -> dict[str, float]:
+        explain = "EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) SELECT * FROM eventmine."
+        script = "".join(f"{explain}{view} WHERE log = '{log}';\n\\echo @@\n" for view in VIEWS)
+        plans = self.db.run(f"BEGIN; {before}\\echo @@\n{script}ROLLBACK").split("@@\n")[1:-1]
+        return {v: rows_read(json.loads(p)[0]["Plan"]) for v, p in zip(VIEWS, plans, strict=True)}
+
+    def test_work_follows_the_log_whatever_the_statistics(self):
+        self.db.run(inserts("small", random_model(0, PLAIN)))
+        size = 4000
+        states = {"none": "{}", "stale": "ANALYZE; {}", "fresh": "{} ANALYZE;"}
+        for state, script in states.items():
+            work = self.work("wide", script.format(WIDE_MODEL.format(size=size)))
+            for view, rows in work.items():
+                with self.subTest(statistics=state, view=view):
+                    self.assertTrue(size <= rows < size * size / 6, rows)
+
+    def test_a_small_log_is_quick_beside_a_large_one(self):
+        before = inserts("beside", random_model(0, PLAIN)) + WIDE_MODEL.format(size=10_000)
+        for view, rows in self.work("beside", before + "ANALYZE;").items():
+            with self.subTest(view=view):
+                self.assertLess(rows, 10_000)
