@@ -233,12 +233,14 @@ WITH parts (log, technology_id, kind, part_id,
     SELECT link.log, technology_id, 'Storage', id,
            NULL, speed, producer, NULL, volume, type, NULL, NULL
     FROM eventmine.technology_storage AS link,
-         LATERAL (SELECT * FROM eventmine.storage WHERE (log, id) = (link.log, storage_id) LIMIT 1) AS part
+         LATERAL (SELECT * FROM eventmine.storage
+                  WHERE (log, id) = (link.log, storage_id) LIMIT 1) AS part
     UNION ALL
     SELECT link.log, technology_id, 'Network', id,
            NULL, NULL, NULL, NULL, NULL, NULL, bandwidth, latency
     FROM eventmine.technology_network AS link,
-         LATERAL (SELECT * FROM eventmine.network WHERE (log, id) = (link.log, network_id) LIMIT 1) AS part
+         LATERAL (SELECT * FROM eventmine.network
+                  WHERE (log, id) = (link.log, network_id) LIMIT 1) AS part
 )
 SELECT log,
        coalesce((SELECT name FROM eventmine.technology

@@ -54,7 +54,8 @@ SELECT pg_temp.load('names', '<trace>
     ([StepID=1][concept:name=a-b][lifecycle:transition=complete])
     ([StepID=1][concept:name=other])
     ({Step [Name=unnumbered]} [Step Phase Name=Started][concept:name=unnumbered-ignored]
-     {RAM [Volume=1 GB][Type=DDR5]} {Technology [Name=first]} {Technology [Name=second]} {CPU [ID=c]}
+     {RAM [Volume=1 GB][Type=DDR5]} {Technology [Name=first]} {Technology [Name=second]}
+     {CPU [ID=c]}
      {EnvironmentVariable [Key=a][Value=b=c]} {EnvironmentVariable [Key=a][Value=b=c]}
      {EnvironmentVariable [Key=empty][Value=]} {EnvironmentVariable [Key=unset][Value=None]})
     </trace>');
