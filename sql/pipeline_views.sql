@@ -37,6 +37,7 @@ WHERE uses.type = 'Output' AND NOT is_read;
 COMMENT ON VIEW eventmine._dark_writes IS
     'Internal: each step that writes a data source that no step reads.';
 
+-- A trace's own row sorts before its phases, and hands them its case_id and its imported events.
 CREATE VIEW eventmine.phase_events WITH (security_invoker) AS
 WITH phases_and_traces AS (
     SELECT log, execution_trace_id, event_id, seq, coalesce(step.name, step_id) AS step,
@@ -428,8 +429,9 @@ WITH things (log, class, id, name) AS (
 ), links (log, class, id, link) AS (
     SELECT log, 'pipeline', pipeline_id, 'step' FROM eventmine.step WHERE pipeline_id IS NOT NULL
     UNION ALL
-    SELECT log, ends.*, 'step_phase' FROM eventmine.step_phase,
-        LATERAL (VALUES ('step', step_id), ('execution_trace', execution_trace_id)) AS ends
+    SELECT log, 'step', step_id, 'step_phase' FROM eventmine.step_phase
+    UNION ALL
+    SELECT log, 'execution_trace', execution_trace_id, 'step_phase' FROM eventmine.step_phase
     UNION ALL
     SELECT log, ends.*, 'step_data_source' FROM eventmine.step_data_source,
         LATERAL (VALUES ('step', step_id), ('data_source', data_source_id)) AS ends
@@ -465,19 +467,19 @@ COMMENT ON VIEW eventmine._model_ids IS
     'has no row.';
 
 CREATE VIEW eventmine._model_phases WITH (security_invoker) AS
-SELECT log, execution_trace_id, id, max(step_id) AS step_id, max(phase) AS phase,
-       bool_or(link = 'technology') AS has_technology, bool_or(link = 'variable') AS has_variable
-FROM (SELECT log, execution_trace_id, id, step_id, coalesce(name, id) AS phase, '' AS link
+SELECT *, bool_or(class = 'step_phase') OVER phase AS has_row,
+       bool_or(class = 'step_phase_technology') OVER phase AS has_technology
+FROM (SELECT log, execution_trace_id, id, step_id, coalesce(name, id) AS phase,
+             'step_phase' AS class
       FROM eventmine.step_phase
       UNION ALL
-      SELECT log, execution_trace_id, step_phase_id, NULL, NULL, 'technology'
+      SELECT log, execution_trace_id, step_phase_id, NULL, NULL, 'step_phase_technology'
       FROM eventmine.step_phase_technology
       UNION ALL
-      SELECT log, execution_trace_id, step_phase_id, NULL, NULL, 'variable'
+      SELECT log, execution_trace_id, step_phase_id, NULL, NULL, 'step_phase_environment_variable'
       FROM eventmine.step_phase_environment_variable) AS mentions
-GROUP BY log, execution_trace_id, id;
-COMMENT ON VIEW eventmine._model_phases IS
-    'Internal: each phase''s id, with what links to it. The step is null if it has no row.';
+WINDOW phase AS (PARTITION BY log, execution_trace_id, id);
+COMMENT ON VIEW eventmine._model_phases IS 'Internal: each phase, and each link from one.';
 
 CREATE VIEW eventmine.model_violations WITH (security_invoker) AS
 SELECT log, broken.class, broken.name COLLATE "default", lacks
@@ -512,21 +514,20 @@ SELECT log, 'step', coalesce(name, id) COLLATE "default", 'pipeline'
 FROM eventmine.step
 WHERE pipeline_id IS NULL
 UNION ALL
-SELECT DISTINCT log, class, broken.name COLLATE "default", lacks
-FROM (SELECT DISTINCT log, step_id, phase, has_technology, has_variable,
+SELECT DISTINCT log, broken.class, name COLLATE "default", lacks
+FROM (SELECT DISTINCT log, class, step_id, phase, has_technology,
              execution_trace_id = '' AS is_outside,
-             CASE WHEN step_id IS NULL THEN execution_trace_id || '/' || id END AS missing
+             CASE WHEN NOT has_row THEN execution_trace_id || '/' || id END AS missing
       FROM eventmine._model_phases
-      WHERE step_id IS NULL OR NOT has_technology OR execution_trace_id = '') AS phases,
+      WHERE NOT (has_row AND has_technology) OR execution_trace_id = '') AS phases,
      LATERAL (SELECT coalesce((SELECT name FROM eventmine.step
                                WHERE (log, id) = (phases.log, step_id)), step_id) || '-' || phase
               LIMIT 1) AS names (activity),
-     LATERAL (VALUES ('step_phase', activity, 'technology', NOT has_technology),
-                     ('step_phase', activity, 'execution_trace', is_outside),
-                     ('step_phase_technology.step_phase_id', missing, 'step_phase', has_technology),
-                     ('step_phase_environment_variable.step_phase_id', missing, 'step_phase',
-                      has_variable)) AS broken (class, name, lacks, applies)
-WHERE applies AND broken.name IS NOT NULL;
+     LATERAL (VALUES (class, activity, 'technology', NOT has_technology),
+                     (class, activity, 'execution_trace', is_outside),
+                     (class || '.step_phase_id', missing, 'step_phase', true))
+         AS broken (class, name, lacks, applies)
+WHERE applies AND name IS NOT NULL;
 COMMENT ON VIEW eventmine.model_violations IS
     'Each "at least one" rule of the model that is broken, and each link to nothing.';
 COMMENT ON COLUMN eventmine.model_violations.log IS 'The log''s name.';
