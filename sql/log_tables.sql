@@ -1,7 +1,7 @@
 -- Where logs are stored. docs/storage.md describes the format, which every later release must read.
 --
 -- No foreign key joins these tables, because a parallel restore loads them in any order. Each row
--- holds its log's name rather than a number, so that the planner knows a small log from a large one.
+-- holds its log's name rather than a number, so that a filter on it needs no join.
 
 CREATE SEQUENCE eventmine._case_id_seq;
 COMMENT ON SEQUENCE eventmine._case_id_seq IS 'Internal: numbers the traces of all logs.';
@@ -51,6 +51,10 @@ CREATE TABLE eventmine._event (
     CHECK (case_id >= 0 AND seq > 0)
 );
 COMMENT ON TABLE eventmine._event IS 'Internal: a row for each event. Read the view log_events.';
+
+-- A log that is newer than the statistics would be taken for one row, and joined by nested scans.
+ALTER TABLE eventmine._trace ALTER log SET STATISTICS 0;
+ALTER TABLE eventmine._event ALTER log SET STATISTICS 0;
 
 -- One statement cannot update the extension's row twice.
 SELECT pg_catalog.pg_extension_config_dump('eventmine._case_id_seq', '');

@@ -71,6 +71,10 @@ query_open(const char *sql, const char *log)
 	QueryCursor *cursor = palloc0(sizeof(QueryCursor));
 	ParamListInfo parameters = make_parameters(log, NULL, 0);
 	int level = enter_own_settings();
+
+	/* The planner does not know a log's size, and would sort what the index has in order. */
+	settings_override("enable_bitmapscan", "off");
+
 	List *queries = pg_analyze_and_rewrite_fixedparams(linitial(pg_parse_query(sql)), sql, types,
 													   lengthof(types), NULL);
 

@@ -75,3 +75,23 @@ class BiTools(DatabaseTest):
                     plan = self.db.run(explain * 2).split("Execution Time")[1]
                     pages = re.search(r"Buffers: shared hit=(\d+)", plan.split("Planning")[0])
                     self.assertLess(int(pages[1]) if pages else 0, 100, plan)
+
+
+class NewLogs(DatabaseTest):
+    def test_a_log_that_is_newer_than_the_statistics_is_joined_in_linear_time(self):
+        self.db.call("store_log", "old", LOG.format(9_999))
+        self.db.run("""
+            ALTER TABLE eventmine._event SET (autovacuum_enabled = off);
+            ALTER TABLE eventmine._trace SET (autovacuum_enabled = off);
+            ANALYZE""")
+        self.db.call("store_log", "new", LOG.format(9_999))
+        self.db.run("SELECT eventmine.create_log_view('new', 'typed')")
+        traces = "eventmine.log_traces USING (log, case_id)"
+        for source in (
+            "eventmine.log_events WHERE log = 'new'",
+            f"eventmine.log_events JOIN {traces} WHERE log = 'new'",
+            "typed",
+        ):
+            with self.subTest(source):
+                plan = self.db.run(f"EXPLAIN (ANALYZE, TIMING OFF) SELECT * FROM {source}")
+                self.assertNotRegex(plan, r"Rows Removed by Join Filter: \d{5}")
