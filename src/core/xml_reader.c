@@ -65,11 +65,12 @@ xml_to_server(const char *utf8, Size *length)
 	return converted;
 }
 
+/* What is left must be a name by itself, as the "1" of "a:1" is not. */
 static const char *
 without_prefix(const char *name)
 {
 	for (const char *c = name; *c != '\0'; c++)
-		if (*c == ':')
+		if (*c == ':' && (c[1] == '_' || ((c[1] | 0x20) >= 'a' && (c[1] | 0x20) <= 'z')))
 			name = c + 1;
 	return name;
 }

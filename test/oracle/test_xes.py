@@ -159,6 +159,12 @@ class Spellings(XesTest):
         self.assertRegex(messages, r"2 pieces of XML .* left out\n.* line 2")
         self.assertEqual(self.exported().find("trace/event/long").get("value"), "1")
 
+    def test_a_prefix_stays_where_the_rest_is_no_name(self):
+        self.db.run(importing(one_event("<a:1/><b:/><c:d/>")))
+        document = self.db.run("SELECT eventmine.export_xes('l')")
+        self.assertIn("<event><a:1/><b:/><d/></event>", document)
+        self.assertEqual(self.db.rows(importing(document)), [(1, 1)])
+
     def test_a_value_of_many_megabytes(self):
         self.db.run(importing(gzip.compress(named("ab" * 10_000_000).encode())))
         self.assertEqual(self.events("length(activity)"), [(20_000_000,)])
