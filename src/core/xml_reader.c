@@ -26,9 +26,11 @@ struct XmlReader
 /* expat's allocator takes no argument. It holds nothing else, so an error may jump out of it. */
 static Budget *expat_budget;
 
+/* A tag can have millions of attributes, and expat calls nothing else while it reads them. */
 static void *
 expat_alloc(size_t bytes)
 {
+	CHECK_FOR_INTERRUPTS();
 	return budget_alloc(expat_budget, bytes);
 }
 

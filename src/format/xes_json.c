@@ -214,6 +214,7 @@ xes_is_plain(const XesNode *node)
 	return node->type != XES_DATE || xes_can_spell_time(node->as.time);
 }
 
+/* The buffer is given back, since it is many times the size of most attributes. */
 static JsonbValue
 verbatim_of(const Member *members, int count)
 {
@@ -222,7 +223,11 @@ verbatim_of(const Member *members, int count)
 	initStringInfo(&xml);
 	for (int i = 0; i < count; i++)
 		xes_write_node(&xml, 0, members[i].node);
-	return json_string(xml.data, xml.len);
+
+	const char *copy = pnstrdup(xml.data, xml.len);
+
+	pfree(xml.data);
+	return json_string(copy, xml.len);
 }
 
 static Jsonb *

@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
 
 #include "core/progress.h"
 #include "core/xml_reader.h"
@@ -122,6 +123,7 @@ keep_markup(XesReader *reader, Owner *owner, XesNode *node, const char **attribu
 	count = 0;
 	for (const char **pair = attributes; *pair; pair += 2)
 	{
+		CHECK_FOR_INTERRUPTS();
 		if (strcmp(*pair, "key") == 0 || strcmp(*pair, "value") == 0)
 			continue;
 		if (is_kept_markup(reader, *pair))
