@@ -157,6 +157,19 @@ refuse_value(XesReader *reader, const XesNode *node)
 			errhint("Correct the value, or make the attribute a <string>."));
 }
 
+/* Such a date is stored as its text, which must not depend on time_zone or on who reads it. */
+static void
+respell_far_date(Owner *owner, XesNode *node)
+{
+	char spelt[XES_TIME_BYTES];
+	int length = xes_spell_time_with_offset(node->as.time, spelt);
+
+	if (length == 0)
+		return;
+	node->value = xes_copy_text(&owner->arena, spelt, length);
+	node->value_length = length;
+}
+
 static XesNode *
 read_node(XesReader *reader, Owner *owner, XesType type, const char *name, const char **attributes)
 {
@@ -178,6 +191,8 @@ read_node(XesReader *reader, Owner *owner, XesType type, const char *name, const
 		node->tag = keep_text(reader, owner, name, NULL);
 	else if (type != XES_STRING && node->value && !xes_read_value(node, reader->zone))
 		refuse_value(reader, node);
+	if (type == XES_DATE && node->value && !xes_can_spell_time(node->as.time))
+		respell_far_date(owner, node);
 
 	owner->bytes += sizeof(XesNode);
 	if (owner->bytes > XES_MAX_ELEMENT_BYTES)

@@ -161,3 +161,23 @@ xes_spell_time(TimestampTz time, char out[XES_TIME_BYTES])
 	memcpy(end, "00:00", sizeof("00:00"));
 	return (int) (end - out + strlen("00:00"));
 }
+
+int
+xes_spell_time_with_offset(TimestampTz time, char out[XES_TIME_BYTES])
+{
+	for (int hours = 1; hours <= MAX_TZDISP_HOUR; hours++)
+	{
+		TimestampTz local = time + (time < 0 ? hours : -hours) * USECS_PER_HOUR;
+
+		if (!xes_can_spell_time(local))
+			continue;
+
+		int length = xes_spell_time(local, out);
+		char *offset = out + length - strlen("+00:00");
+
+		*offset = time < 0 ? '+' : '-';
+		put_digits(offset + 1, hours, 2, ':');
+		return length;
+	}
+	return 0;
+}

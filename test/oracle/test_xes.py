@@ -146,11 +146,22 @@ class Spellings(XesTest):
                 self.assertEqual("1 event has no ts" in messages, utc is None)
                 self.assertEqual(self.exported().find("trace/event")[0].tag, tag)
 
-    def test_a_time_before_the_year_1_in_utc_exports_as_it_came(self):
-        written = "0001-01-01T00:00:00+01:00"
-        self.db.run(importing(one_event(f'<date key="time:timestamp" value="{written}"/>')))
-        self.assertEqual(self.events("ts"), [("0001-12-31T23:00:00+00:00 BC",)])
-        self.assertEqual(self.exported().find("trace/event/date").get("value"), written)
+    def test_a_time_outside_the_years_1_to_9999_in_utc_keeps_an_offset(self):
+        for written, exported in [
+            ("0001-01-01T00:00:00+01:00", "0001-01-01T00:00:00.000+01:00"),
+            ("0001-01-01T00:00:00", "0001-01-01T00:00:00.000+09:00"),
+            ("9999-12-31T23:59:59,9999999-05:00", "9999-12-31T23:59:59.999999-05:00"),
+        ]:
+            with self.subTest(written):
+                dates = (
+                    f'<date key="{key}" value="{written}"/>' for key in ("d", "time:timestamp")
+                )
+                options = "time_zone => 'Etc/GMT-9', replace => true"
+                self.db.run(importing(one_event("".join(dates)), options=options))
+                self.assertEqual(self.exported().find("trace/event/date").get("value"), exported)
+                self.db.run("DROP VIEW IF EXISTS v; SELECT eventmine.create_log_view('l', 'v')")
+                same = f"SELECT d = ts, ts = '{exported}' AS exact FROM v"
+                self.assertEqual(self.db.rows(same), [(True, True)])
 
     def test_what_xes_does_not_have_is_reported(self):
         data = one_event('<long key="n" value="1"/>\n<string key="s">text</string>')
