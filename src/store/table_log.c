@@ -6,6 +6,7 @@
 
 #include "core/attribute.h"
 #include "format/date_text.h"
+#include "format/xes_value.h"
 #include "store/datum_node.h"
 #include "store/log_catalog.h"
 #include "store/row_spool.h"
@@ -44,6 +45,7 @@ typedef struct TableLog
 	TableColumn *columns;
 	const Attribute *activity;
 	int time_column; /* or -1 */
+	pg_tz *utc;
 	LogWriter *writer;
 	NodeMaker event_maker;
 	NodeMaker trace_maker;
@@ -112,8 +114,10 @@ activity_node(TableLog *table, const TupleTableSlot *row)
 			JB_ROOT_IS_OBJECT(object)
 				? getKeyJsonValueFromContainer(&object->root, key, (int) strlen(key), NULL)
 				: NULL;
+		bool is_last = foreach_current_index(part) == list_length(table->activity->path) - 1;
 
-		if (member == NULL)
+		/* As everywhere, a path gives only a scalar. */
+		if (member == NULL || (is_last && member->type == jbvBinary))
 			return NULL;
 		datum = JsonbPGetDatum(JsonbValueToJsonb(member));
 	}
@@ -144,6 +148,31 @@ is_on_event(const TableColumn *column, Datum datum, bool in_trace)
 	return column->use != AS_ROLE && !(column->use == AS_CASE_NAME && in_trace);
 }
 
+static const XesNode *
+last_with_key(const XesNode *first, const char *key)
+{
+	const XesNode *last = NULL;
+
+	for (const XesNode *node = first; node; node = node->next)
+		if (strcmp(node->key, key) == 0)
+			last = node;
+	return last;
+}
+
+/* Where a role is null, another attribute with its key must not show in its place. */
+static void
+keep_roles_null(TableLog *table, XesList *attributes, bool lacks_activity, bool lacks_time)
+{
+	const XesNode *name = lacks_activity ? last_with_key(attributes->first, XES_NAME_KEY) : NULL;
+	const XesNode *time = lacks_time ? last_with_key(attributes->first, XES_TIME_KEY) : NULL;
+	TimestampTz unused;
+
+	if (name && name->value)
+		xes_append(attributes, xes_node(&table->event_maker.arena, XES_STRING, XES_NAME_KEY, NULL));
+	if (time && xes_time_of(time, table->utc, &unused))
+		xes_append(attributes, xes_node(&table->event_maker.arena, XES_STRING, XES_TIME_KEY, NULL));
+}
+
 /* The roles come last, since the last of a repeated key is the one that shows. */
 static const XesNode *
 event_attributes(TableLog *table, const TupleTableSlot *row, bool in_trace)
@@ -166,17 +195,26 @@ event_attributes(TableLog *table, const TupleTableSlot *row, bool in_trace)
 		else
 			xes_append(&own, node);
 	}
-	if ((node = activity_node(table, row)))
-		xes_append(&own, node);
-	if (table->time_column >= 0 && !row->tts_isnull[table->time_column])
+
+	XesNode *activity = activity_node(table, row);
+	bool has_time = table->time_column >= 0 && !row->tts_isnull[table->time_column];
+
+	if (activity)
+		xes_append(&own, activity);
+	if (has_time)
 		xes_append(&own, datum_node(maker, table->columns[table->time_column].type, XES_TIME_KEY,
 									row->tts_values[table->time_column]));
 	for (node = object ? object->children : NULL; node; node = node->next)
 		if (!is_given(node, own.first))
 			xes_append(&members, node);
 	if (members.last)
+	{
 		members.last->next = own.first;
-	return members.first ? members.first : own.first;
+		own = (XesList){members.first, own.last ? own.last : members.last};
+	}
+	keep_roles_null(table, &own, table->activity && !activity,
+					table->time_column >= 0 && !has_time);
+	return own.first;
 }
 
 static void
@@ -290,7 +328,8 @@ table_log_store(const char *log, TraceRequest request, bool replace)
 					  .rows = row_spool_create(budget, request.source->column_count),
 					  .columns = palloc(request.source->column_count * sizeof(TableColumn)),
 					  .activity = request.activity,
-					  .time_column = -1};
+					  .time_column = -1,
+					  .utc = date_text_zone("UTC")};
 
 	if (!replace)
 		log_claim(log, false);
@@ -305,7 +344,7 @@ table_log_store(const char *log, TraceRequest request, bool replace)
 
 	table.per_event = init_maker(&table.event_maker, budget);
 	table.per_trace = init_maker(&table.trace_maker, budget);
-	table.writer = log_writer_create(log, date_text_zone("UTC"), budget);
+	table.writer = log_writer_create(log, table.utc, budget);
 	store_rows(&table, &request);
 	log_writer_handlers.end_log(table.writer, NULL);
 	if (table.traces->caseless_events > 0)

@@ -118,6 +118,21 @@ class StoreLog(DatabaseTest):
         self.store(f"SELECT case_id, activity, ts, attributes FROM ({EVENTS}) e")
         self.assertEqual(xes.meaning(self.exported().find("trace/event")), before)
 
+    def test_a_null_role_stays_null(self):
+        roles = "SELECT 1 AS case_id, NULL AS activity, NULL::date AS ts"
+        members = literal('{"concept:name": "other", "time:timestamp": "2001-01-01"}')
+        for source, activity in [
+            (f"{roles}, {members}::jsonb AS attributes", "activity"),
+            (f"""{roles}, 'other' AS "concept:name", now() AS "time:timestamp" """, "activity"),
+            (f"""{roles}, '{{"a": [1]}}'::jsonb AS j""", "j.a"),
+        ]:
+            with self.subTest(source):
+                self.store(source, activity=activity)
+                shown = self.db.rows(f"SELECT activity, ts FROM ({EVENTS}) e")
+                self.assertEqual(shown, [(None, None)])
+                kept = self.exported().findall("trace/event/string[@value='other']")
+                self.assertEqual(len(kept), source.count("other"))
+
     def test_a_trace_attribute_that_changes_stays_on_its_event(self):
         self.store("""SELECT 1 AS case_id, 'a' AS activity, ts, k AS "case:k"
                       FROM (VALUES (1, 'x'), (2, 'x'), (3, 'y')) v (ts, k)""")
