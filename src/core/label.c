@@ -1,14 +1,14 @@
 #include "postgres.h"
 
-#include "mb/pg_wchar.h"
-
+#include "core/clip.h"
 #include "core/label.h"
 
 /* Returns what is shown, in which the only control character is \n. */
 static char *
 visible_text(Value label)
 {
-	int length = pg_mbcharcliplen(label.data, (int) label.length, MAX_LABEL_CHARACTERS);
+	int length = clip_whole(label.data, label.length,
+							pg_mbcharcliplen(label.data, (int) label.length, MAX_LABEL_CHARACTERS));
 	StringInfoData shown;
 
 	initStringInfo(&shown);

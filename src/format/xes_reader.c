@@ -3,6 +3,7 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
+#include "core/clip.h"
 #include "core/progress.h"
 #include "core/xml_reader.h"
 #include "format/byte_stream.h"
@@ -75,7 +76,7 @@ count_stray(XesReader *reader, Strays *strays)
 static const char *
 shortened(const char *quoted)
 {
-	int length = pg_mbcliplen(quoted, (int) strlen(quoted), MAX_QUOTED_BYTES);
+	int length = clip_bytes(quoted, strlen(quoted), MAX_QUOTED_BYTES);
 
 	return quoted[length] == '\0' ? quoted : psprintf("%.*s...", length, quoted);
 }

@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "common/string.h"
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
@@ -75,20 +76,52 @@ refuse_character(const Exporter *exporter, const char *line, int length, const c
 					"log again."));
 }
 
+static const char *
+place_text(const char *kind, int64 id)
+{
+	return id != 0 ? psprintf("%s %lld", kind, (long long) id) : kind;
+}
+
+/* A reference cannot stand in a name, so one outside ASCII must reach the client as UTF-8. */
+static void
+check_names(const Exporter *exporter, const char *line, const char *kind, int64 id)
+{
+	if (pg_get_client_encoding() != PG_UTF8 && GetDatabaseEncoding() != PG_SQL_ASCII &&
+		!pg_is_ascii(line))
+		ereport(ERROR, errcode(ERRCODE_CHARACTER_NOT_IN_REPERTOIRE),
+				errmsg("an XML name in %s of log \"%s\" is not ASCII", place_text(kind, id),
+					   exporter->log),
+				errhint("Set client_encoding to UTF8."));
+}
+
+/* Only a SQL_ASCII database can hold such text. */
+static void
+check_utf8(const Exporter *exporter, const char *kind, int64 id)
+{
+	const StringInfoData *lines = &exporter->lines;
+	int valid = pg_encoding_verifymbstr(PG_UTF8, lines->data, lines->len);
+
+	if (valid < lines->len)
+		ereport(ERROR, errcode(ERRCODE_CHARACTER_NOT_IN_REPERTOIRE),
+				errmsg("the byte 0x%02x in %s of log \"%s\" is not UTF-8",
+					   (unsigned char) lines->data[valid], place_text(kind, id), exporter->log),
+				errhint("Convert the source's text to UTF-8, and store the log again."));
+}
+
 static void
 give_line(Exporter *exporter, const char *line, int length, const char *kind, int64 id)
 {
 	const char *forbidden = xes_find_forbidden(line, length);
 
 	if (forbidden)
-		refuse_character(exporter, line, length, forbidden,
-						 id != 0 ? psprintf("%s %lld", kind, (long long) id) : kind);
+		refuse_character(exporter, line, length, forbidden, place_text(kind, id));
 	if (exporter->wants_ascii)
 	{
 		StringInfoData ascii;
 
 		initStringInfo(&ascii);
 		xes_write_as_ascii(&ascii, line, length);
+		check_names(exporter, ascii.data, kind, id);
 		line = pg_any_to_server(ascii.data, ascii.len, PG_UTF8);
 		length = (int) strlen(line);
 	}
@@ -99,6 +132,9 @@ give_line(Exporter *exporter, const char *line, int length, const char *kind, in
 static void
 give_lines(Exporter *exporter, const char *kind, int64 id)
 {
+	if (GetDatabaseEncoding() == PG_SQL_ASCII)
+		check_utf8(exporter, kind, id);
+
 	MemoryContext caller = MemoryContextSwitchTo(exporter->per_element);
 	const char *line = pg_server_to_any(exporter->lines.data, exporter->lines.len, PG_UTF8);
 

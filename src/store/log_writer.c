@@ -3,12 +3,12 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_type.h"
 #include "commands/sequence.h"
-#include "mb/pg_wchar.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "core/clip.h"
 #include "format/xes_json.h"
 #include "format/xes_value.h"
 #include "format/xes_writer.h"
@@ -166,8 +166,7 @@ put_time(LogWriter *writer, Row *row, const XesNode *node)
 	else if (node && node->value && writer->unread_times++ == 0)
 		writer->first_unread_time = MemoryContextStrdup(
 			writer->budget->context,
-			pnstrdup(node->value,
-					 pg_mbcliplen(node->value, (int) node->value_length, MAX_QUOTED_BYTES)));
+			pnstrdup(node->value, clip_bytes(node->value, node->value_length, MAX_QUOTED_BYTES)));
 }
 
 static void

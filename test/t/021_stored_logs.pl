@@ -140,4 +140,34 @@ like(
 	qr/no equivalent in encoding "LATIN1".*line 1 of the XES file/s,
 	'a character that it lacks is an error with its line');
 
+$node->psql(
+	'latin', q{SELECT eventmine.import_xes('n', '<log><\303\251/></log>');
+	SET client_encoding = 'LATIN1'; SELECT eventmine.export_xes('n')},
+	stderr => \$messages);
+like($messages, qr/XML name in the attributes of log "n" is not ASCII/, 'a name is never mangled');
+
+value_of("CREATE DATABASE bytes TEMPLATE template0 ENCODING 'SQL_ASCII'");
+value_of('CREATE EXTENSION eventmine', 'bytes');
+
+my $long = q{'x' || repeat(E'\303\251', 150)};
+my $source = 'SELECT 1 AS case_id, 1 AS ts, %s AS activity';
+my $typed = q{eventmine.import_xes('l', convert_to('<log><event><%s key="time:timestamp" value="' }
+  . qq{|| $long || '"/></event></log>', 'SQL_ASCII'))};
+
+for (
+	[ sprintf("eventmine.process_map(\$\$$source\$\$)", $long), qr/x(\303\251){99}\.\.\./ ],
+	[ sprintf($typed, 'int'),    qr/not a valid int: "x(\303\251){49}\.\.\."/ ],
+	[ sprintf($typed, 'string'), qr/The first is "x(\303\251){29}"/ ],
+	[
+		sprintf("eventmine.store_log('b', \$\$$source\$\$); SELECT eventmine.export_xes('b')",
+			q{E'caf\351'}),
+		qr/byte 0xe9 in event \d+ of log "b" is not UTF-8/
+	])
+{
+	my ($call, $wanted) = @$_;
+	my (undef, @printed) = $node->psql('bytes', "SET client_encoding = 'UTF8'; SELECT $call");
+
+	like("@printed", $wanted, 'a SQL_ASCII database cuts no character, and names a bad one');
+}
+
 done_testing();

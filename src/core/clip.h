@@ -1,0 +1,30 @@
+/*
+ * Where to cut text that is only shown.
+ */
+#ifndef EVENTMINE_CLIP_H
+#define EVENTMINE_CLIP_H
+
+#include "mb/pg_wchar.h"
+
+/*
+ * Takes a cut that is right for the database's encoding. In SQL_ASCII that is any byte, but the
+ * text is most often UTF-8, and half a character cannot be sent to a client that expects it.
+ */
+static inline int
+clip_whole(const char *start, Size length, int cut)
+{
+	if (GetDatabaseEncoding() != PG_SQL_ASCII)
+		return cut;
+	for (int back = 1; back < MAX_MULTIBYTE_CHAR_LEN && cut > 0 && (Size) cut < length; back++)
+		cut -= (start[cut] & 0xC0) == 0x80;
+	return cut;
+}
+
+/* Returns how many bytes to keep, at most `limit`. */
+static inline int
+clip_bytes(const char *start, Size length, int limit)
+{
+	return clip_whole(start, length, pg_mbcliplen(start, (int) length, limit));
+}
+
+#endif
