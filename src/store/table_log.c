@@ -52,6 +52,7 @@ typedef struct TableLog
 	MemoryContext per_event;
 	MemoryContext per_trace;
 	uint64 events_done;
+	int column_at_hand;
 } TableLog;
 
 static bool
@@ -94,6 +95,35 @@ describe_column(TableLog *table, const TraceRequest *request, int number, Form_p
 		column->key = XES_LIFECYCLE_KEY;
 	else if (strcmp(name, "resource") == 0)
 		column->key = XES_RESOURCE_KEY;
+}
+
+static void
+name_place(void *state)
+{
+	const TableLog *table = state;
+	const char *name = table->source->columns[table->column_at_hand].name;
+
+	if (table->events_done < traces_positions(table->traces))
+		errcontext("column \"%s\" in row %u of the source", name,
+				   table->traces->events[table->events_done] + 1);
+	else
+		errcontext("column \"%s\" in a row of the source that has no case", name);
+}
+
+/* As datum_node(), but an error names the value's place. */
+static XesNode *
+column_node(TableLog *table, NodeMaker *maker, int column, const char *key, Datum datum)
+{
+	ErrorContextCallback context = {
+		.previous = error_context_stack, .callback = name_place, .arg = table};
+
+	table->column_at_hand = column;
+	error_context_stack = &context;
+
+	XesNode *node = datum_node(maker, table->columns[column].type, key, datum);
+
+	error_context_stack = context.previous;
+	return node;
 }
 
 /* Returns NULL for a null. */
@@ -188,7 +218,7 @@ event_attributes(TableLog *table, const TupleTableSlot *row, bool in_trace)
 		const TableColumn *column = &table->columns[i];
 
 		if (row->tts_isnull[i] || !is_on_event(column, row->tts_values[i], in_trace) ||
-			!(node = datum_node(maker, column->type, column->key, row->tts_values[i])))
+			!(node = column_node(table, maker, i, column->key, row->tts_values[i])))
 			continue;
 		if (column->use == AS_MEMBERS && node->type == XES_CONTAINER && object == NULL)
 			object = node;
@@ -202,8 +232,8 @@ event_attributes(TableLog *table, const TupleTableSlot *row, bool in_trace)
 	if (activity)
 		xes_append(&own, activity);
 	if (has_time)
-		xes_append(&own, datum_node(maker, table->columns[table->time_column].type, XES_TIME_KEY,
-									row->tts_values[table->time_column]));
+		xes_append(&own, column_node(table, maker, table->time_column, XES_TIME_KEY,
+									 row->tts_values[table->time_column]));
 	for (node = object ? object->children : NULL; node; node = node->next)
 		if (!is_given(node, own.first))
 			xes_append(&members, node);
@@ -256,7 +286,7 @@ trace_attributes(TableLog *table, uint32 number, const TupleTableSlot *first_row
 			datumCopy(first_row->tts_values[i], column->type->by_value, column->type->length);
 
 		XesNode *node =
-			datum_node(maker, column->type, column->key + strlen(TRACE_PREFIX), column->in_trace);
+			column_node(table, maker, i, column->key + strlen(TRACE_PREFIX), column->in_trace);
 
 		if (node)
 			has_name |= strcmp(xes_append(&attributes, node)->key, XES_NAME_KEY) == 0;

@@ -88,6 +88,17 @@ class StoreLog(DatabaseTest):
         document = self.db.run("SELECT eventmine.export_xes('l')")
         self.assertEqual(self.db.rows(xes.importing(document)), [(1, 1)])
 
+    def test_a_value_that_cannot_be_stored_is_named(self):
+        for case, name, place in [
+            ("-n", "d", "row 2"),
+            ("-n", "case:d", "row 2"),
+            ("NULL", "d", "a row"),
+        ]:
+            source = f"""SELECT {case} AS case_id, 'a' AS activity, -n AS ts, d::date AS "{name}"
+                         FROM (VALUES (1, '2024-01-01'), (2, '300000-01-01')) v (n, d)"""
+            with self.assertRaisesRegex(SqlError, f'column "{name}" in {place} of the source'):
+                self.store(source)
+
     def test_a_character_that_xml_cannot_hold_is_stored_and_named_by_the_export(self):
         for source, character in [
             ("chr(27) AS activity", "001B"),
