@@ -221,8 +221,8 @@ cure_for(enum XML_Error error)
 	switch (error)
 	{
 		case XML_ERROR_INVALID_TOKEN:
-			return "Look for a bare & or <, a control character, or text that is not in the "
-				   "declared encoding.";
+			return "Look for a bare & or <, a control character, a no-break space in a tag, "
+				   "or text that is not in the declared encoding.";
 		case XML_ERROR_UNDEFINED_ENTITY:
 			return "XML knows only &amp;, &lt;, &gt;, &quot;, &apos; and numbers such as &#160;.";
 		case XML_ERROR_UNKNOWN_ENCODING:

@@ -222,6 +222,7 @@ class BadFiles(XesTest):
             (one_event("<trace/>"), "<trace> at line 3 is inside <event>"),
             (named("R&D"), "not well-formed at line 3, column"),
             ("\n\n" + named("&nbsp;"), "(?s)not well-formed at line 5.*undefined entity"),
+            (one_event('<int\xa0key="k"/>'), "(?s)line 3, column 12.*no-break space"),
             (named("&#1;"), "not well-formed at line 3"),
             (named("é").encode("latin-1"), "not well-formed at line 3"),
             (declared("EBCDIC", "a"), "unknown encoding"),
