@@ -12,6 +12,7 @@ OBJS = $(SOURCES:$(ROOT)%.c=%.o)
 SQL_PARTS = sql/schema.sql sql/ratios.sql sql/correlate.sql sql/cases.sql sql/process.sql \
 	sql/csv.sql sql/log_tables.sql sql/pipeline_tables.sql sql/pipeline_views.sql \
 	sql/log_views.sql sql/log_functions.sql
+DATA = pipeline.xesext
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql
 
 REGRESS = $(sort $(basename $(notdir $(wildcard $(ROOT)test/sql/*.sql))))
@@ -53,7 +54,8 @@ endif
 
 .PHONY: $(STANDALONE_GOALS)
 
-# For both, LOG names a CSV file to use, and OPTIONS holds more arguments for import_csv.
+# For both, LOG names a CSV or XES file to use, and OPTIONS holds more arguments for its import.
+# MAP says where the demo saves its process map.
 demo:
 	@$(ROOT)test/install-packages demo
 	@$(ROOT)test/with-server $(ROOT)demo/run
@@ -67,7 +69,7 @@ test:
 	@$(ROOT)test/install-packages test
 	@$(ROOT)test/with-server env PYTHONPATH=$(ROOT)test python3 -u -m runner $(TESTS)
 
-# BENCH names parts, SCALE multiplies the events, and SCM_LOG is the path of the paper's log.
+# BENCH names parts, and SCALE multiplies the events. SCM_LOG and XES_LOG name public logs to use.
 bench:
 	@$(ROOT)test/install-packages bench
 	@exec env EVENTMINE_SETTINGS="shared_buffers = 2GB; max_wal_size = 4GB; $$EVENTMINE_SETTINGS" \

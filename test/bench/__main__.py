@@ -1,4 +1,4 @@
-"""Usage: make bench [BENCH='AREA-OR-PART ...'] [SCALE=1] [SCM_LOG=path]
+"""Usage: make bench [BENCH='AREA-OR-PART ...'] [SCALE=1] [SCM_LOG=path] [XES_LOG=path]
 
 Prints Markdown. It fails if a peer's answer differs from ours, but not if a target is missed.
 """
@@ -6,7 +6,7 @@ Prints Markdown. It fails if a peer's answer differs from ours, but not if a tar
 import os
 import sys
 
-from . import correlation, csv_import, machine, suggestions, workloads
+from . import correlation, csv_import, logs, machine, pipelines, process, suggestions, workloads
 from .db import BenchError, psql
 from .report import Part, print_tables
 
@@ -14,6 +14,9 @@ AREAS: dict[str, list[Part]] = {
     "correlation": correlation.PARTS,
     "suggestions": suggestions.PARTS,
     "csv": csv_import.PARTS,
+    "logs": logs.PARTS,
+    "process": process.PARTS,
+    "pipelines": pipelines.PARTS,
 }
 
 

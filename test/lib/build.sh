@@ -6,7 +6,7 @@
 copy_sources() {
 	mkdir "$2"
 	(cd "$1" && tar -cf - --exclude='*.o' --exclude='*.bc' \
-		Makefile ./*.control sql src test expected demo) | tar -xf - --no-same-owner -C "$2"
+		Makefile ./*.control ./*.xesext sql src test expected demo) | tar -xf - --no-same-owner -C "$2"
 	chmod -R u+w,a+rX "$2"
 }
 
@@ -56,5 +56,6 @@ stage_installation() {
 	fi
 
 	# Installing must not write through a link to an eventmine that the system already has.
-	find "$stage$sharedir" "$stage$pkglibdir" -type l -name 'eventmine[.-]*' -delete
+	find "$stage$sharedir" "$stage$pkglibdir" -type l \
+		\( -name 'eventmine[.-]*' -o -name pipeline.xesext \) -delete
 }

@@ -1,10 +1,13 @@
 """The demo, on a user's own file."""
 
 import csv
+import gzip
+import io
 import os
 import subprocess
 import tempfile
 import unittest
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from .client import Database
@@ -12,20 +15,37 @@ from .processes import simulate, two_columns
 
 
 class Demo(unittest.TestCase):
-    def run_demo(self, rows: list[list[str]], options: str = "") -> subprocess.CompletedProcess:
+    def run_on_file(self, name: str, data: bytes, options: str = "") -> subprocess.CompletedProcess:
+        """Leaves the map in self.map."""
         db = Database(f"eventmine_demo_{os.getpid()}")
         db.create()
         self.addCleanup(db.drop)
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "it's my :log.csv")
-            with path.open("w", newline="") as file:
-                csv.writer(file, delimiter=";").writerows(rows)
-            settings = {"PGDATABASE": db.name, "LOG": str(path), "OPTIONS": options}
-            return subprocess.run(
-                ["demo/run"], env=os.environ | settings, capture_output=True, text=True, check=False
-            )
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (folder / name).write_bytes(data)
+        self.map = folder / "a map.svg"
+        settings = {"PGDATABASE": db.name, "LOG": str(folder / name), "MAP": str(self.map)}
+        environment = os.environ | settings | {"OPTIONS": options}
+        return subprocess.run(
+            ["demo/run"], env=environment, capture_output=True, text=True, check=False
+        )
 
-    def test_it_imports_suggests_and_shows_instances(self):
+    def run_demo(self, rows: list[list[str]], options: str = "") -> subprocess.CompletedProcess:
+        text = io.StringIO()
+        csv.writer(text, delimiter=";").writerows(rows)
+        return self.run_on_file("it's my :log.csv", text.getvalue().encode(), options)
+
+    def test_it_shows_the_process_and_the_dark_data_of_an_xes_file(self):
+        phase = """<event><string key="concept:name" value="{0}-Started"/>
+            <string key="StepID" value="{0}"/><string key="DataSourceID" value="{1}"/>
+            <string key="DataSourceType" value="Output"/></event>"""
+        trace = f"<trace>{phase.format('Load', 'rejects')}{phase.format('Save', 'copy')}</trace>"
+        done = self.run_on_file("run.XES.gz", gzip.compress(f"<log>{trace * 3}</log>".encode()))
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertRegex(done.stdout, r"3 \| 1.000 \| Load-Started > Save-Started")
+        self.assertRegex(done.stdout, r"rejects +\| +\| {Load}")
+        self.assertIn("Save&#45;Started", self.map.read_text())
+
+    def test_it_imports_suggests_and_shows_the_process(self):
         events = simulate(1, 400)
         rows = [
             [shop, number, e.activity, e.time.strftime("%d.%m.%Y %H:%M:%S")]
@@ -34,8 +54,12 @@ class Demo(unittest.TestCase):
         done = self.run_demo([["Shop's", "Order No", "Step", "Time"], *rows])
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertRegex(done.stdout, r"""1 \| "Shop's" AND "Order No" +\|.* 400 \|""")
-        first_case = [e.activity for e in events if e.case == events[0].case]
-        self.assertIn(" > ".join(first_case), done.stdout)
+        cases = defaultdict(list)
+        for event in events:
+            cases[event.case].append(event.activity)
+        ((variant, count),) = Counter(map(" > ".join, cases.values())).most_common(1)
+        self.assertRegex(done.stdout, rf"{count} \| [\d.]+ \| {variant}\n")
+        self.assertIn(f">{events[0].activity}<", self.map.read_text())
 
     def test_options_settle_an_ambiguous_date(self):
         rows = [["a", "ts"], ["1", "03/04/2024"]]
