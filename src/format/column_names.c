@@ -1,10 +1,10 @@
 #include "postgres.h"
 
 #include "catalog/heap.h"
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "parser/scansup.h"
 
+#include "core/clip.h"
 #include "format/column_names.h"
 
 static CsvField
@@ -25,7 +25,7 @@ fitted(const char *text, int length, const char *suffix)
 {
 	int room = NAMEDATALEN - 1 - strlen(suffix);
 
-	return psprintf("%.*s%s", pg_mbcliplen(text, length, room), text, suffix);
+	return psprintf("%.*s%s", clip_bytes(text, length, room), text, suffix);
 }
 
 static int

@@ -1,7 +1,6 @@
 #include "postgres.h"
 
-#include "mb/pg_wchar.h"
-
+#include "core/clip.h"
 #include "format/csv_row.h"
 
 #define EXCERPT_BYTES 60
@@ -151,7 +150,7 @@ csv_row_unescape(CsvRow *row)
 char *
 csv_field_excerpt(const CsvField *field)
 {
-	int length = pg_mbcliplen(field->text, field->length, EXCERPT_BYTES);
+	int length = clip_bytes(field->text, field->length, EXCERPT_BYTES);
 
 	return psprintf("%.*s%s", length, field->text, length < field->length ? "..." : "");
 }

@@ -1,8 +1,8 @@
 #include "postgres.h"
 
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
+#include "core/clip.h"
 #include "store/pipeline_ids.h"
 
 #define HASH_DIGITS 32
@@ -18,7 +18,7 @@ id_shortened(const char *id)
 	XXH128_hash_t hash = XXH3_128bits(id, length);
 
 	return psprintf("%.*s#%016llx%016llx",
-					pg_mbcliplen(id, MAX_ID_BYTES, MAX_ID_BYTES - 1 - HASH_DIGITS), id,
+					clip_bytes(id, MAX_ID_BYTES, MAX_ID_BYTES - 1 - HASH_DIGITS), id,
 					(unsigned long long) hash.high64, (unsigned long long) hash.low64);
 }
 

@@ -1,8 +1,8 @@
 #include "postgres.h"
 
 #include "lib/stringinfo.h"
-#include "mb/pg_wchar.h"
 
+#include "core/clip.h"
 #include "store/pipeline_misfits.h"
 
 #define SHOWN_BYTES 60
@@ -32,7 +32,7 @@ misfit(Misfits *misfits, MisfitKind kind, const char *key, const char *field, co
 		appendStringInfo(&example, " %s", field);
 	if (value)
 	{
-		int shown = pg_mbcliplen(value, (int) strnlen(value, SHOWN_BYTES), SHOWN_BYTES);
+		int shown = clip_bytes(value, strnlen(value, SHOWN_BYTES + 1), SHOWN_BYTES);
 
 		appendStringInfo(&example, " \"%.*s%s\"", shown, value, value[shown] ? "..." : "");
 	}

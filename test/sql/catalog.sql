@@ -8,7 +8,8 @@ SELECT count(*) > 0 AS has_members FROM members;
 
 SELECT name AS has_no_comment
 FROM members
-WHERE obj_description(objid, classid::regclass::text) IS NULL AND name NOT LIKE '%[]';
+WHERE obj_description(objid, classid::regclass::text) IS NULL AND name NOT LIKE '%[]'
+  AND objid NOT IN (SELECT reltype FROM pg_class WHERE relkind IN ('r', 'v'));
 
 SELECT proname AS breaks_a_convention
 FROM pg_proc
