@@ -279,12 +279,12 @@ update_log(const LogWriter *writer, const XesNode *log)
 	xes_write_nodes(&header, 1, log->children);
 
 	QueryArgument arguments[] = {
-		{INT8OID, Int64GetDatum((int64) writer->counts.traces), false},
-		{INT8OID, Int64GetDatum((int64) writer->counts.events), false},
-		{TIMESTAMPTZOID, TimestampTzGetDatum(writer->first_ts), has_no_time},
-		{TIMESTAMPTZOID, TimestampTzGetDatum(writer->last_ts), has_no_time},
-		{JSONBOID, PointerGetDatum(attributes), attributes == NULL},
-		{TEXTOID, PointerGetDatum(cstring_to_text_with_len(header.data, header.len)), false}};
+		{Int64GetDatum((int64) writer->counts.traces), INT8OID, false},
+		{Int64GetDatum((int64) writer->counts.events), INT8OID, false},
+		{TimestampTzGetDatum(writer->first_ts), TIMESTAMPTZOID, has_no_time},
+		{TimestampTzGetDatum(writer->last_ts), TIMESTAMPTZOID, has_no_time},
+		{PointerGetDatum(attributes), JSONBOID, attributes == NULL},
+		{PointerGetDatum(cstring_to_text_with_len(header.data, header.len)), TEXTOID, false}};
 
 	query_run_with("UPDATE eventmine._log SET traces = $2, events = $3, first_ts = $4,"
 				   " last_ts = $5, attributes = coalesce($6, '{}'), header = $7 WHERE log = $1",

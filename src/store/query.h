@@ -9,8 +9,8 @@
 
 typedef struct QueryArgument
 {
-	Oid type;
 	Datum value;
+	Oid type;
 	bool is_null;
 } QueryArgument;
 

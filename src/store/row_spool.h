@@ -14,7 +14,7 @@ typedef struct RowSpool RowSpool;
 extern RowSpool *row_spool_create(Budget *budget, int fields);
 
 /* A RowHandler. The row must be deformed. */
-extern bool row_spool_add(TupleTableSlot *row, void *spool);
+extern bool row_spool_add(TupleTableSlot *row, void *state);
 
 /* Takes a different place for each row, in the order in which they were added. */
 extern void row_spool_sort(RowSpool *spool, const uint32 *places);

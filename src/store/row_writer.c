@@ -153,7 +153,7 @@ static void
 run_insert(RowWriter *writer, const Datum *values, const bool *nulls)
 {
 	for (int i = 0; i < writer->column_count; i++)
-		writer->arguments[i] = (QueryArgument){writer->columns[i].type, values[i], nulls[i]};
+		writer->arguments[i] = (QueryArgument){values[i], writer->columns[i].type, nulls[i]};
 	query_run_with(writer->insert, "", writer->arguments, writer->column_count);
 }
 
