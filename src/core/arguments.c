@@ -89,10 +89,16 @@ text_list(ArrayType *array, const char *name)
 	return texts;
 }
 
+List *
+argument_texts(FunctionCallInfo fcinfo, int number, const char *name)
+{
+	return PG_ARGISNULL(number) ? NIL : text_list(PG_GETARG_ARRAYTYPE_P(number), name);
+}
+
 static List *
 named_attributes(FunctionCallInfo fcinfo, int number, const char *name, const Source *source)
 {
-	return attributes_find(source, text_list(PG_GETARG_ARRAYTYPE_P(number), name), name);
+	return attributes_find(source, argument_texts(fcinfo, number, name), name);
 }
 
 List *

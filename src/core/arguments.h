@@ -33,6 +33,9 @@ extern List *argument_attributes(FunctionCallInfo fcinfo, int number, const Sour
 extern List *argument_order(FunctionCallInfo fcinfo, int ts_number, int order_by_number,
 							const Source *source);
 
+/* NULL gives NIL, but a null element is an error. */
+extern List *argument_texts(FunctionCallInfo fcinfo, int number, const char *name);
+
 extern List *argument_null_values(FunctionCallInfo fcinfo, int number);
 
 #endif
