@@ -10,8 +10,8 @@ OBJS = $(SOURCES:$(ROOT)%.c=%.o)
 
 # In the order in which the install script needs them.
 SQL_PARTS = sql/schema.sql sql/ratios.sql sql/correlate.sql sql/cases.sql sql/process.sql \
-	sql/csv.sql sql/log_tables.sql sql/pipeline_tables.sql sql/pipeline_views.sql \
-	sql/log_views.sql sql/log_functions.sql
+	sql/conformance.sql sql/csv.sql sql/log_tables.sql sql/pipeline_tables.sql \
+	sql/pipeline_views.sql sql/log_views.sql sql/log_functions.sql
 DATA = pipeline.xesext
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql
 
@@ -69,7 +69,8 @@ test:
 	@$(ROOT)test/install-packages test
 	@$(ROOT)test/with-server env PYTHONPATH=$(ROOT)test python3 -u -m runner $(TESTS)
 
-# BENCH names parts, and SCALE multiplies the events. SCM_LOG and XES_LOG name public logs to use.
+# BENCH names parts, and SCALE multiplies the events. SCM_LOG is the path of the RF-GraP
+# paper's log, and PUBLIC_LOGS a folder with the XES logs and models that docs/performance.md names.
 bench:
 	@$(ROOT)test/install-packages bench
 	@exec env EVENTMINE_SETTINGS="shared_buffers = 2GB; max_wal_size = 4GB; $$EVENTMINE_SETTINGS" \

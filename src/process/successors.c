@@ -1,0 +1,252 @@
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "process/successors.h"
+
+#define FIRST_KNOWN 256
+
+typedef struct Known
+{
+	uint64 key;
+	const Successor *items;
+	uint32 count;
+	bool is_final;
+	bool must_match;
+	char status;
+} Known;
+
+#define SH_PREFIX known
+#define SH_ELEMENT_TYPE Known
+#define SH_KEY_TYPE uint64
+#define SH_KEY key
+#define SH_HASH_KEY(table, key) pair_hash(key)
+#define SH_EQUAL(table, a, b) ((a) == (b))
+#define SH_USE_NONDEFAULT_ALLOCATOR
+#define SH_SCOPE static inline
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
+
+static inline void *
+known_allocate(known_hash *table, Size bytes)
+{
+	return budget_alloc0(table->private_data, bytes);
+}
+
+static inline void
+known_free(known_hash *table, void *pointer)
+{
+	budget_free(table->private_data, pointer);
+}
+
+static void
+locate(Successors *successors, uint32 marking, const Bag *tokens)
+{
+	Size width = successors->estimate->threads->count;
+
+	budget_reserve(successors->net->budget, successors->states, successors->state_capacity,
+				   (marking + 1) * width + 1);
+	estimate_locate(successors->estimate, tokens, successors->states + marking * width);
+}
+
+Successors *
+successors_create(const CostedNet *net, const Estimate *estimate)
+{
+	Budget *budget = net->budget;
+	uint32 transitions = net->net->transition_count;
+	Successors *successors = budget_alloc(budget, sizeof(Successors));
+
+	*successors = (Successors){.net = net,
+							   .estimate = estimate,
+							   .known = known_create(budget->context, FIRST_KNOWN, budget),
+							   .chosen = budget_array(budget, uint32, transitions),
+							   .is_chosen = budget_array0(budget, bool, transitions),
+							   .found = budget_array(budget, Successor, transitions)};
+	arena_init(&successors->lists, budget);
+	markings_init(&successors->markings, net->net, estimate->threads->cover_the_net);
+	locate(successors, INITIAL_MARKING, &net->net->initial);
+	return successors;
+}
+
+void
+successors_free(Successors *successors)
+{
+	Budget *budget = successors->net->budget;
+
+	markings_free(&successors->markings);
+	known_destroy(successors->known);
+	arena_free(&successors->lists);
+	budget_free(budget, successors->states);
+	budget_free(budget, successors->chosen);
+	budget_free(budget, successors->is_chosen);
+	budget_free(budget, successors->found);
+	budget_free(budget, successors);
+}
+
+static inline void
+choose(Successors *successors, uint32 transition)
+{
+	if (!successors->is_chosen[transition])
+		successors->chosen[successors->chosen_count++] = transition;
+	successors->is_chosen[transition] = true;
+}
+
+static void
+choose_bucket(Successors *successors, const Buckets *transitions, uint32 bucket)
+{
+	for_each_in_bucket(transition, *transitions, bucket)
+		choose(successors, *transition);
+}
+
+/*
+ * To reach a final marking, something must take from a place that has too many tokens or give to
+ * one that has too few. Returns true if the loaded marking is final already.
+ */
+static bool
+choose_toward_end(Successors *successors)
+{
+	const Net *net = successors->net->net;
+	const Bag *marking = &successors->markings.bag;
+
+	for (const Bag *final = net->finals; final < net->finals + net->final_count; final++)
+	{
+		const Tokens *place = marking->items;
+
+		CHECK_FOR_INTERRUPTS();
+		while (place < marking->items + marking->count &&
+			   place->count <= bag_tokens_in(final, place->place))
+			place++;
+		if (place < marking->items + marking->count)
+			choose_bucket(successors, &successors->net->consumers, place->place);
+		else if ((place = markings_lack(&successors->markings, final)))
+			choose_bucket(successors, &successors->net->producers, place->place);
+		else
+			return true;
+	}
+	return false;
+}
+
+static bool
+are_equal(const Bag *a, const Bag *b)
+{
+	return a->count == b->count &&
+		   (a->count == 0 || memcmp(a->items, b->items, a->count * sizeof(Tokens)) == 0);
+}
+
+/* A silent twin, as in X( tau, 'a' ), does nothing that the transition could not do. */
+static bool
+has_rival(const CostedNet *net, const Transition *transition, uint32 place)
+{
+	for_each_in_bucket(consumer, net->consumers, place)
+	{
+		const Transition *other = &net->net->transitions[*consumer];
+
+		if (other != transition &&
+			!(other->is_silent && are_equal(&other->consumes, &transition->consumes) &&
+			  are_equal(&other->produces, &transition->produces)))
+			return true;
+	}
+	return false;
+}
+
+static bool
+must_lose_tokens(const Markings *markings, uint32 place)
+{
+	for (uint32 i = 0; i < markings->net->final_count; i++)
+		if (bag_tokens_in(&markings->net->finals[i], place) >= markings->tokens[place])
+			return false;
+	return true;
+}
+
+/*
+ * If the activity's only transition is enabled, has no rival, and has to fire some time, then any
+ * alignment can be rearranged to match it now, at no more cost.
+ */
+static bool
+must_match(const Successors *successors, uint32 activity)
+{
+	const CostedNet *net = successors->net;
+	const Transition *transition =
+		&net->net->transitions[net->by_activity.items[net->by_activity.starts[activity]]];
+	bool has_to_fire = false;
+
+	if (buckets_size(&net->by_activity, activity) > 1 ||
+		markings_lack(&successors->markings, &transition->consumes))
+		return false;
+	for (uint32 arc = 0; arc < transition->consumes.count; arc++)
+	{
+		uint32 place = transition->consumes.items[arc].place;
+
+		if (has_rival(net, transition, place))
+			return false;
+		has_to_fire = has_to_fire || must_lose_tokens(&successors->markings, place);
+	}
+	return has_to_fire;
+}
+
+/* Adds what the chosen transitions need, fires those that are enabled, and returns their number. */
+static uint32
+fire_chosen(Successors *successors, bool only_first)
+{
+	const CostedNet *net = successors->net;
+	Markings *markings = &successors->markings;
+	uint32 count = 0;
+
+	for (uint32 i = 0; i < (only_first ? 1 : successors->chosen_count); i++)
+	{
+		uint32 t = successors->chosen[i];
+		const Transition *transition = &net->net->transitions[t];
+		const Tokens *lack = markings_lack(markings, &transition->consumes);
+
+		CHECK_FOR_INTERRUPTS();
+		if (lack)
+		{
+			choose_bucket(successors, &net->producers, lack->place);
+			continue;
+		}
+		for (uint32 arc = 0; arc < transition->consumes.count; arc++)
+		{
+			Tokens taken = transition->consumes.items[arc];
+
+			if (bag_tokens_in(&transition->produces, taken.place) < taken.count)
+				choose_bucket(successors, &net->consumers, taken.place);
+		}
+
+		uint32 known = markings->dictionary.count;
+		uint32 next = markings_fire(markings, t);
+
+		if (next == known)
+			locate(successors, next, &markings->result);
+		successors->found[count++] = (Successor){next, net->activity_of[t]};
+	}
+	return count;
+}
+
+static void
+work_out(Successors *successors, uint32 marking, uint32 next_activity, Known *known)
+{
+	markings_load(&successors->markings, marking);
+	if (next_activity != END_OF_TRACE)
+		choose_bucket(successors, &successors->net->by_activity, next_activity);
+	known->is_final = next_activity == END_OF_TRACE && choose_toward_end(successors);
+	known->must_match = next_activity != END_OF_TRACE && must_match(successors, next_activity);
+	known->count = known->is_final ? 0 : fire_chosen(successors, known->must_match);
+	known->items = NULL;
+	if (known->count > 0)
+		known->items = memcpy(arena_alloc(&successors->lists, known->count * sizeof(Successor)),
+							  successors->found, known->count * sizeof(Successor));
+	while (successors->chosen_count > 0)
+		successors->is_chosen[successors->chosen[--successors->chosen_count]] = false;
+}
+
+SuccessorList
+successors_of(Successors *successors, uint32 marking, uint32 next_activity)
+{
+	bool is_known;
+	Known *known = known_insert(successors->known, pair_key(marking, next_activity), &is_known);
+
+	if (!is_known)
+		work_out(successors, marking, next_activity, known);
+	return (SuccessorList){known->items, known->count, known->is_final, known->must_match};
+}

@@ -1,0 +1,31 @@
+/*
+ * The threads of a net: sets of places that hold one token between them in every reachable marking,
+ * known elsewhere as S-components. A run of the net is a path through each.
+ *
+ * They are found greedily and within a fixed amount of work. Nets from trees and pipelines are
+ * always covered by them; finding fewer only makes the search slower.
+ */
+#ifndef EVENTMINE_THREADS_H
+#define EVENTMINE_THREADS_H
+
+#include "process/costed_net.h"
+
+#define NO_THREAD PG_UINT32_MAX
+
+typedef struct Thread
+{
+	uint32 *places;
+	uint32 place_count;
+} Thread;
+
+typedef struct Threads
+{
+	Thread *items; /* those that own an activity */
+	uint32 count;
+	uint32 *owner_of;   /* each of the net's activities: the first thread with it, or NO_THREAD */
+	bool cover_the_net; /* which proves it bounded */
+} Threads;
+
+extern Threads threads_find(const CostedNet *net);
+
+#endif
