@@ -1,4 +1,4 @@
-"""Usage: make bench [BENCH='AREA-OR-PART ...'] [SCALE=1] [SCM_LOG=path] [XES_LOG=path]
+"""Usage: make bench [BENCH='AREA-OR-PART ...'] [SCALE=1] [SCM_LOG=path] [PUBLIC_LOGS=folder]
 
 Prints Markdown. It fails if a peer's answer differs from ours, but not if a target is missed.
 """
@@ -6,7 +6,17 @@ Prints Markdown. It fails if a peer's answer differs from ours, but not if a tar
 import os
 import sys
 
-from . import correlation, csv_import, logs, machine, pipelines, process, suggestions, workloads
+from . import (
+    conformance,
+    correlation,
+    csv_import,
+    logs,
+    machine,
+    pipelines,
+    process,
+    suggestions,
+    workloads,
+)
 from .db import BenchError, psql
 from .report import Part, print_tables
 
@@ -17,6 +27,7 @@ AREAS: dict[str, list[Part]] = {
     "logs": logs.PARTS,
     "process": process.PARTS,
     "pipelines": pipelines.PARTS,
+    "conformance": conformance.PARTS,
 }
 
 

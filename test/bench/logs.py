@@ -1,4 +1,4 @@
-"""Stored logs, against only parsing the file. XES_LOG names a gzipped one to use."""
+"""Stored logs, against only parsing the file."""
 
 import gzip
 import os
@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from . import process, workloads
-from .db import psql, run
+from .db import BenchError, psql, run
 from .memory import is_measurable, peak_of_one_process
 from .report import Part, Row, ratio_row, skipped_row, target_row
 from .timing import Timer, compare, sql_timer, wall_timer
@@ -54,17 +54,22 @@ def generated_file(tenths: int) -> Path:
     return path
 
 
-def readable_copy(original: str) -> Path:
-    """The server may run as another user."""
-    path = Path(shutil.copyfile(original, Path(os.environ["TMPDIR"], Path(original).name)))
+@cache
+def public_file(name: str) -> Path | None:
+    """A copy of the file from anywhere under PUBLIC_LOGS, which the server's user can read."""
+    folder = os.environ.get("PUBLIC_LOGS")
+    if folder and not Path(folder).is_dir():
+        raise BenchError(f"PUBLIC_LOGS is {folder}, which is not a folder")
+    original = next(Path(folder).rglob(name), None) if folder else None
+    if original is None:
+        return None
+    path = shutil.copyfile(original, Path(os.environ["TMPDIR"], name))
     path.chmod(0o644)
     return path
 
 
-@cache
 def log_file() -> Path:
-    given = os.environ.get("XES_LOG")
-    return readable_copy(given) if given else generated_file(10)
+    return public_file("bpic2012.xes.gz") or generated_file(10)
 
 
 def parsing() -> Timer:

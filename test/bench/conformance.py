@@ -1,0 +1,64 @@
+"""Discovery and alignment, against only parsing the large log."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from . import logs
+from .db import BenchError, psql, value
+from .report import Part, Row, ratio_row, skipped_row, target_row
+from .timing import compare, sql_timer
+
+
+def stored(path: Path) -> str:
+    """Stores the log, and returns the arguments that read it."""
+    log = path.name.partition(".")[0]
+    psql(f"SELECT eventmine.drop_log(log) FROM eventmine.stored_logs WHERE log = '{log}'")
+    psql(f"{logs.importing(path, log)}; VACUUM ANALYZE eventmine._event, eventmine._trace")
+    return f"$$SELECT * FROM eventmine.log_events WHERE log = '{log}'$$, order_by => '{{seq}}'"
+
+
+def aligning(source: str, model: str) -> str:
+    return f"SELECT sum(cost) FROM eventmine.align({source}, model => {model})"
+
+
+def discovering_and_aligning(source: str) -> str:
+    return aligning(source, f"eventmine.model_from_tree(eventmine.discover_tree({source}))")
+
+
+@cache
+def model_in(path: Path) -> str:
+    return f"eventmine.model_from_{path.suffix[1:]}($file${path.read_text()}$file$)"
+
+
+def receipt() -> Iterator[Row]:
+    measure = "Parsing / aligning Receipt with its PNML"
+    log, pnml, tree = (logs.public_file(f"receipt.{end}") for end in ("xes.gz", "pnml", "tree"))
+    if not (log and pnml and tree):
+        yield skipped_row(measure, "PUBLIC_LOGS lacks the log or its models")
+        return
+    source = stored(log)
+    by_pnml, by_tree = (aligning(source, model_in(path)) for path in (pnml, tree))
+    if value(by_pnml) != value(by_tree):
+        raise BenchError("the tree and the PNML of Receipt give different costs")
+    times = compare(logs.parsing(), sql_timer(by_pnml))
+    yield target_row(measure, times, times.ratio, must=8, aim=30)
+    times = compare(sql_timer(by_tree), sql_timer(by_pnml))
+    yield ratio_row("Aligning Receipt with its tree / with its PNML", times, times.ratio)
+
+
+def discovery() -> Iterator[Row]:
+    for path in filter(None, [logs.log_file(), logs.public_file("sepsis.xes.gz")]):
+        times = compare(sql_timer(discovering_and_aligning(stored(path))), logs.parsing())
+        measure = f"Discovering and aligning {path.name} / parsing"
+        yield target_row(measure, times, times.ratio, must=10, aim=1)
+
+
+def more_cases() -> Iterator[Row]:
+    large, small = (discovering_and_aligning(stored(logs.generated_file(n))) for n in (10, 1))
+    times = compare(sql_timer(large), sql_timer(small))
+    measure = "Discovering and aligning, ten times the cases"
+    yield target_row(measure, times, times.ratio, must=13, aim=10)
+
+
+PARTS: list[Part] = [receipt, discovery, more_cases]

@@ -1,0 +1,188 @@
+"""Process trees and Petri nets by their definitions, and alignments by plain search."""
+
+import heapq
+import itertools
+import random
+import re
+from collections import Counter
+from fractions import Fraction
+from functools import cache
+
+SILENT = object()
+
+# A tree is a name, None for the null activity, SILENT, or (operator, child, ...).
+
+
+def random_tree(draw: random.Random, activities: str, size: int):
+    if size == 1:
+        return SILENT if draw.random() < 0.15 else draw.choice(activities)
+    cuts = sorted(draw.sample(range(1, size), min(size - 1, draw.choice([1, 1, 2]))))
+    sizes = [end - start for start, end in zip([0, *cuts], [*cuts, size], strict=True)]
+    operator = draw.choice(["->", "->", "X", "X", "+", "+", "*", "*", "O"])
+    return (operator, *(random_tree(draw, activities, part) for part in sizes))
+
+
+def tree_text(tree) -> str:
+    if isinstance(tree, tuple):
+        return f"{tree[0]}( {', '.join(map(tree_text, tree[1:]))} )"
+    if tree is SILENT or tree is None:
+        return "tau" if tree is SILENT else "NULL"
+    return "'" + tree.replace("'", "''") + "'"
+
+
+def parse_tree(text: str):
+    stack = [[]]
+    for token in re.findall(r"'(?:[^']|'')*'|(?:->|[X+*O])\(|\)|tau|NULL", text):
+        if token.endswith("("):
+            stack.append([token[:-1]])
+        elif token == ")":
+            stack[-2].append(tuple(stack.pop()))
+        else:
+            name = token[1:-1].replace("''", "'")
+            stack[-1].append({"tau": SILENT, "NULL": None}.get(token, name))
+    return stack[0][0]
+
+
+@cache
+def can_end(tree) -> bool:
+    if not isinstance(tree, tuple):
+        return tree is SILENT
+    operator, *children = tree
+    if operator == "*":
+        return can_end(children[0])
+    return (any if operator in "XO" else all)(map(can_end, children))
+
+
+def joined(operator: str, *children):
+    left = [child for child in children if child is not SILENT]
+    return (operator, *left) if len(left) > 1 else left[0] if left else SILENT
+
+
+@cache
+def tree_moves(tree) -> frozenset:
+    """Each activity that can come first, with the tree of what may then follow."""
+    if not isinstance(tree, tuple):
+        return frozenset([] if tree is SILENT else [(tree, SILENT)])
+    operator, first, *rest = tree
+    if operator == "X":
+        return frozenset().union(*map(tree_moves, tree[1:]))
+    if operator == "->":
+        moves = {(a, joined("->", after, *rest)) for a, after in tree_moves(first)}
+        return frozenset(moves | (tree_moves(joined("->", *rest)) if can_end(first) else set()))
+    if operator == "*":
+        back = ("X", *rest)
+        again = ("X", SILENT, ("->", back, tree))
+        moves = {(a, joined("->", after, again)) for a, after in tree_moves(first)}
+        if can_end(first):
+            moves |= {(a, joined("->", after, tree)) for a, after in tree_moves(back)}
+        return frozenset(moves)
+    others = [c if operator == "+" else ("X", SILENT, c) for c in tree[1:]]
+    return frozenset(
+        (a, joined("+", *others[:i], after, *others[i + 1 :]))
+        for i, child in enumerate(tree[1:])
+        for a, after in tree_moves(child)
+    )
+
+
+def random_run(draw: random.Random, tree) -> list:
+    run = []
+    while not (can_end(tree) and (not tree_moves(tree) or draw.random() < 0.3)) and len(run) < 30:
+        activity, tree = draw.choice(sorted(tree_moves(tree), key=lambda m: tree_text(("X", *m))))
+        run.append(activity)
+    return run
+
+
+class TreeModel:
+    def __init__(self, tree) -> None:
+        self.start, self.moves, self.is_final = tree, tree_moves, can_end
+
+
+class NetModel:
+    """Takes the JSON form."""
+
+    def __init__(self, net: dict) -> None:
+        self.net = net
+        self.start = self.frozen(Counter(net["initial"]))
+        self.finals = {self.frozen(Counter(final)) for final in net["final"]}
+        self.moves = cache(self.find_moves)
+
+    @staticmethod
+    def frozen(marking: Counter) -> frozenset:
+        return frozenset((+marking).items())
+
+    def is_final(self, marking: frozenset) -> bool:
+        return marking in self.finals
+
+    def find_moves(self, marking: frozenset) -> list:
+        tokens = Counter(dict(marking))
+        return [
+            (
+                SILENT if t.get("silent") else t["activity"],
+                self.frozen(tokens - Counter(t["consumes"]) + Counter(t["produces"])),
+            )
+            for t in self.net["transitions"]
+            if Counter(t["consumes"]) <= tokens
+        ]
+
+    def reachable(self, most: int) -> set | None:
+        seen, waiting = {self.start}, [self.start]
+        while waiting and len(seen) <= most:
+            new = {after for _, after in self.moves(waiting.pop())} - seen
+            seen |= new
+            waiting += new
+        return None if waiting else seen
+
+
+def cost_of(costs: dict, kind: str, activity) -> Fraction:
+    if kind == "match" or activity is SILENT:
+        return Fraction(0)
+    return Fraction(str(costs.get(activity, {}).get(kind, 1)))
+
+
+def least_cost(model, trace: list, costs: dict, *, only_matching: bool = False) -> Fraction | None:
+    """With only_matching, whether the model can run exactly the trace: 0 if so."""
+    order = itertools.count()
+    waiting, done = [(Fraction(0), next(order), model.start, 0)], set()
+    while waiting:
+        cost, _, state, position = heapq.heappop(waiting)
+        if (state, position) in done:
+            continue
+        done.add((state, position))
+        if position == len(trace) and model.is_final(state):
+            return cost
+        steps = []
+        for activity, after in model.moves(state):
+            if trace[position : position + 1] == [activity]:
+                steps.append((0, after, position + 1))
+            if activity is SILENT or not only_matching:
+                steps.append((cost_of(costs, "missing", activity), after, position))
+        if position < len(trace) and not only_matching:
+            steps.append((cost_of(costs, "unexpected", trace[position]), state, position + 1))
+        for more, after, at in steps:
+            heapq.heappush(waiting, (cost + more, next(order), after, at))
+    return None
+
+
+def fits(model, trace: list) -> bool:
+    return least_cost(model, trace, {}, only_matching=True) == 0
+
+
+def random_net(draw: random.Random, activities: str) -> dict:
+    """Any net at all: with weights, several tokens, repeated labels and arcs both ways."""
+    places = [f"p{n}" for n in range(draw.randint(2, 7))]
+    weights = draw.choice([[1], [1], [1, 1, 2]])
+
+    def bag(size: int) -> dict:
+        return {
+            place: draw.choice(weights) for place in draw.sample(places, min(size, len(places)))
+        }
+
+    transitions = []
+    for number in range(draw.randint(2, 9)):
+        label = {"silent": True} if draw.random() < 0.3 else {"activity": draw.choice(activities)}
+        size = draw.choice([1, 1, 1, 2])
+        arcs = {"consumes": bag(size), "produces": bag(draw.choice([size] * 8 + [0, 1, 2]))}
+        transitions.append({"id": f"t{number}", **label, **arcs})
+    initial = bag(draw.randint(1, 3))
+    net = {"version": 1, "places": places, "transitions": transitions, "initial": initial}
+    return net | {"final": [bag(1)]}

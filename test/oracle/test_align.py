@@ -1,0 +1,117 @@
+"""align and deviations, against a plain search over each model's own definition."""
+
+import json
+import random
+
+from . import nets
+from .alignments import AlignmentTest, damaged, random_costs, source_of
+from .client import SqlError, call_text
+
+ACTIVITIES = "abcdef"
+
+
+class Align(AlignmentTest):
+    def test_random_trees(self):
+        draw = random.Random(1)
+        trees = [nets.random_tree(draw, ACTIVITIES, draw.randint(1, 7)) for _ in range(150)]
+        made = self.db.results([call_text("model_from_tree", nets.tree_text(t)) for t in trees])
+        trials = []
+        for tree, ((net,),) in zip(trees, made, strict=True):
+            traces = [damaged(draw, nets.random_run(draw, tree)[:8], ACTIVITIES) for _ in range(5)]
+            costs = random_costs(draw, ACTIVITIES)
+            trials.append((net, nets.TreeModel(tree), traces + traces[:1], costs))
+        self.check_alignments(trials)
+
+    def test_random_bounded_nets(self):
+        draw = random.Random(2)
+        trials = []
+        while len(trials) < 300:
+            net = nets.random_net(draw, "abc")
+            markings = sorted(map(sorted, nets.NetModel(net).reachable(60) or []))
+            if len(markings) > 3:
+                net["final"] = [dict(draw.choice(markings)) for _ in range(draw.choice([1, 1, 2]))]
+                traces = [draw.choices("abc?", k=draw.randint(1, 6)) for _ in range(4)]
+                trials.append((net, nets.NetModel(net), traces, random_costs(draw, "abc")))
+        self.check_alignments(trials)
+
+    def test_nets_that_are_unbounded_or_cannot_end_are_refused(self):
+        draw = random.Random(3)
+        drawn = [nets.random_net(draw, "abc") for _ in range(200)]
+        verdicts = self.db.results(
+            [call_text("model_map", json.dumps(drawn[0]))]
+            + [f"SELECT pg_temp.verdict($m${json.dumps(net)}$m$)" for net in drawn],
+            before="""CREATE FUNCTION pg_temp.verdict(model jsonb) RETURNS text LANGUAGE plpgsql AS
+                $$ BEGIN
+                    PERFORM eventmine.align('SELECT 1 AS case_id, 2 AS activity, 3 AS ts', model);
+                    RETURN 'aligned';
+                EXCEPTION WHEN invalid_parameter_value THEN RETURN split_part(SQLERRM, ':', 1);
+                END $$;""",
+        )[1:]
+        wanted = []
+        for model in map(nets.NetModel, drawn):
+            markings = model.reachable(1000)
+            if markings is None:
+                wanted.append("the model is unbounded")
+            else:
+                ends = markings & model.finals
+                wanted.append("aligned" if ends else "the model cannot reach its end")
+        self.assertEqual(len(set(wanted)), 3)
+        self.assert_rows([rows[0][0] for rows in verdicts], wanted)
+
+    def test_many_parallel_steps_take_no_search(self):
+        """The net has 4^60 markings."""
+        steps = [[f"{step} {phase}" for phase in range(3)] for step in range(60)]
+        net = self.model("model_from_tree", nets.tree_text(("+", *(("->", *s) for s in steps))))
+        whole = [step[phase] for phase in range(3) for step in steps]
+        before = "SET eventmine.max_memory = '8MB';"
+        traces = [whole, whole[:70], whole[::-1], whole + whole]
+        rows = self.db.call("align", source_of(traces), json.dumps(net), before=before)
+        self.assertEqual([row[1] for row in rows], [0, 110, 60 * 4, 180])
+
+    def test_a_case_aligns_the_same_whatever_else_is_there(self):
+        draw = random.Random(4)
+        tree = (
+            "*",
+            (
+                "+",
+                *(
+                    ("*", a, ("X", nets.SILENT, b))
+                    for a, b in zip("abcdefgh", "ijklmnop", strict=True)
+                ),
+            ),
+            "q",
+        )
+        net = json.dumps(self.model("model_from_tree", nets.tree_text(tree)))
+        traces = [draw.choices("abcdefghijklmnopq", k=9) for _ in range(300)]
+        together = self.db.call("align", source_of(traces), net)
+        little = "SET eventmine.max_memory = '2MB';"
+        backwards = self.db.call("align", source_of(traces[::-1]), net, before=little)
+        self.assert_rows([row[1:] for row in backwards[::-1]], [row[1:] for row in together])
+
+    def test_the_moves_are_the_jsonb_that_their_text_gives(self):
+        names = ["x" * length for length in range(1, 100)] + ['"\\\n', "é𝛼", "", None]
+        net = json.dumps(self.model("model_from_tree", nets.tree_text(("->", *names[::2]))))
+        aligned = call_text("align", source_of([names]), net)
+        self.assertEqual(
+            self.db.rows(f"""SELECT ROW(moves)::record *= ROW(moves::text::jsonb)::record,
+                moves -> -1 AS last FROM ({aligned}) a"""),
+            [(True, {"kind": "match", "activity": None})],
+        )
+
+    def test_a_long_case(self):
+        net = self.model("model_from_tree", "*( ->( 'a', +( 'b', 'c' ) ), tau )")
+        source = """SELECT 1 AS case_id, n AS ts, chr(97 + n % 3) AS activity
+            FROM generate_series(0, 299999) n WHERE n % 3000 <> 1"""
+        deviations = self.db.call("deviations", source, json.dumps(net))
+        self.assertEqual(deviations, [("missing", "b", 1, 100, 100)])
+
+    def test_a_search_stops_at_max_memory_and_can_be_cancelled(self):
+        """Any of 40 branches can match each event, and no estimate sees that one is too many."""
+        branches = ", ".join(["'a'"] * 40)
+        net = json.dumps(self.model("model_from_tree", f"+( {branches} )"))
+        for setting, error in [
+            ("eventmine.max_memory = '4MB'", "(?s)max_memory.*aligning a variant of 41 events"),
+            ("statement_timeout = '100ms'", "statement timeout"),
+        ]:
+            with self.assertRaisesRegex(SqlError, error):
+                self.db.call("align", source_of(["a" * 41]), net, before=f"SET {setting};")
