@@ -101,7 +101,7 @@ def xes_import() -> Iterator[Row]:
 
 def xes_export_and_drop() -> Iterator[Row]:
     for function, statement in [
-        ("export_xes", "SELECT eventmine.export_xes('l') \\g /dev/null\n"),
+        ("export_xes", "\\o /dev/null\nSELECT eventmine.export_xes('l')"),
         ("drop_log", "SELECT eventmine.drop_log('l')"),
     ]:
         times = compare(fresh_import(log_file()), sql_timer(statement))

@@ -61,10 +61,8 @@ def dsl_of(draw: random.Random, previous: dict, key: str) -> str:
             f"{key}: [{', '.join(previous[name])}]" if previous[name] else "/* - step x */",
         ]
         steps.append("\r\n\t".join([header, *draw.sample(properties, len(properties))]))
-    body = "\n".join(steps)
-    return (
-        f"\ufeffEdgeProvider e {{ a: 'b' }}\nPipeline P {{ steps:\n{body}\n}}\nSubPipeline S {{}}"
-    )
+    before = "\ufeffEdgeProvider e { a: 'b' }\nPipeline P { steps:"
+    return "\n".join([before, *steps, "}", "SubPipeline S {}"])
 
 
 class Pnml(AlignmentTest):
