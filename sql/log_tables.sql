@@ -15,12 +15,20 @@ CREATE TABLE eventmine._log (
     events bigint NOT NULL DEFAULT 0 CHECK (events >= 0),
     first_ts timestamptz,
     last_ts timestamptz,
-    attributes jsonb NOT NULL DEFAULT '{}',
-    header text NOT NULL DEFAULT '<log>'
+    attributes jsonb NOT NULL DEFAULT '{}'
+);
+COMMENT ON TABLE eventmine._log IS 'Internal: a row for each log. Read the view stored_logs.';
+
+CREATE TABLE eventmine._header (
+    log text COLLATE "C" NOT NULL,
+    seq bigint NOT NULL CHECK (seq > 0),
+    xml text NOT NULL,
+    PRIMARY KEY (log, seq)
 );
 -- It can be megabytes of statistics, which are slow to compress.
-ALTER TABLE eventmine._log ALTER header SET STORAGE EXTERNAL;
-COMMENT ON TABLE eventmine._log IS 'Internal: a row for each log. Read the view stored_logs.';
+ALTER TABLE eventmine._header ALTER xml SET STORAGE EXTERNAL;
+COMMENT ON TABLE eventmine._header IS
+    'Internal: the declarations and attributes of each log, as pieces of XML for export_xes.';
 
 CREATE TABLE eventmine._trace (
     case_id bigint NOT NULL CHECK (case_id > 0),
@@ -60,5 +68,6 @@ ALTER TABLE eventmine._event ALTER log SET STATISTICS 0;
 SELECT pg_catalog.pg_extension_config_dump('eventmine._case_id_seq', '');
 SELECT pg_catalog.pg_extension_config_dump('eventmine._event_id_seq', '');
 SELECT pg_catalog.pg_extension_config_dump('eventmine._log', '');
+SELECT pg_catalog.pg_extension_config_dump('eventmine._header', '');
 SELECT pg_catalog.pg_extension_config_dump('eventmine._trace', '');
 SELECT pg_catalog.pg_extension_config_dump('eventmine._event', '');

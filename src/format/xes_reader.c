@@ -10,8 +10,10 @@
 #include "format/signature.h"
 #include "format/xes_reader.h"
 #include "format/xes_value.h"
+#include "format/xes_writer.h"
 
 #define MAX_QUOTED_BYTES 100
+#define HEADER_PIECE_BYTES 65536
 
 /* Storing an element's attributes takes so many times their own memory. */
 #define STORING_FACTOR 4
@@ -37,6 +39,8 @@ typedef struct Frame
 	Owner *owner;
 	XesNode *node; /* NULL for a trace or an event */
 	XesList children;
+	bool in_header;
+	bool has_header_child;
 } Frame;
 
 /* Things in the file that XES does not have. */
@@ -59,6 +63,8 @@ typedef struct XesReader
 	bool converts;
 	uint64 events;
 	Owner owners[IN_ATTRIBUTE];
+	Owner passing[XML_MAX_DEPTH]; /* by depth, each for one node that only the header needs */
+	StringInfoData header;
 	Frame frames[XML_MAX_DEPTH];
 	int depth;
 	bool in_stray_text;
@@ -246,26 +252,48 @@ open_trace_or_event(XesReader *reader, Level level, const char *name, const char
 }
 
 static Frame
+open_log(XesReader *reader, const char **attributes)
+{
+	Owner *owner = &reader->owners[IN_LOG];
+	XesNode *log = read_node(reader, owner, XES_OTHER, "log", attributes);
+
+	xes_write_start_tag(&reader->header, 0, log, false);
+	return (Frame){
+		.level = IN_LOG, .owner = owner, .node = log, .in_header = true, .has_header_child = true};
+}
+
+static Frame
+open_attribute(XesReader *reader, const char *name, const char **attributes)
+{
+	Frame *parent = &reader->frames[reader->depth - 1];
+	bool is_passing =
+		parent->in_header && (parent->owner != &reader->owners[IN_LOG] ||
+							  (xes_is_scalar(parent->node->type) && parent->children.first));
+	Owner *owner = is_passing ? &reader->passing[reader->depth] : parent->owner;
+	XesType type = xes_type_named(name);
+	XesNode *node = read_node(reader, owner, type, name, attributes);
+
+	if (type == XES_OTHER && !is_declaration(parent, name))
+		count_stray(reader, &reader->kept);
+	if (parent->in_header && !parent->has_header_child)
+		xes_write_start_tag(&reader->header, reader->depth - 1, parent->node, false);
+	parent->has_header_child = true;
+	if (!is_passing)
+		xes_append(&parent->children, node);
+	return (Frame){
+		.level = IN_ATTRIBUTE, .owner = owner, .node = node, .in_header = parent->in_header};
+}
+
+static Frame
 open_element(XesReader *reader, const char *name, const char **attributes)
 {
 	if (reader->depth == 0)
-		return (Frame){
-			.level = IN_LOG,
-			.owner = &reader->owners[IN_LOG],
-			.node = read_node(reader, &reader->owners[IN_LOG], XES_OTHER, "log", attributes)};
+		return open_log(reader, attributes);
 	if ((*name | 0x20) == 'e' && pg_strcasecmp(name, "event") == 0)
 		return open_trace_or_event(reader, IN_EVENT, name, attributes);
 	if ((*name | 0x20) == 't' && pg_strcasecmp(name, "trace") == 0)
 		return open_trace_or_event(reader, IN_TRACE, name, attributes);
-
-	Frame *parent = &reader->frames[reader->depth - 1];
-	XesType type = xes_type_named(name);
-	XesNode *node = read_node(reader, parent->owner, type, name, attributes);
-
-	if (type == XES_OTHER && !is_declaration(parent, name))
-		count_stray(reader, &reader->kept);
-	return (Frame){
-		.level = IN_ATTRIBUTE, .owner = parent->owner, .node = xes_append(&parent->children, node)};
+	return open_attribute(reader, name, attributes);
 }
 
 static void
@@ -279,14 +307,39 @@ on_start(void *state, const char *name, const char **attributes)
 }
 
 static void
+empty(Owner *owner)
+{
+	arena_reset(&owner->arena);
+	owner->bytes = 0;
+}
+
+static void
 hand_over(XesReader *reader, void (*handler)(void *, const XesNode *), Owner *owner,
 		  const XesNode *nodes)
 {
 	budget_charge(reader->budget, owner->bytes * STORING_FACTOR);
 	handler(reader->state, nodes);
 	budget_refund(reader->budget, owner->bytes * STORING_FACTOR);
-	arena_reset(&owner->arena);
-	owner->bytes = 0;
+	empty(owner);
+}
+
+/* The log's own end tag is left to whoever writes its traces. */
+static void
+close_in_header(XesReader *reader, const Frame *frame)
+{
+	StringInfo header = &reader->header;
+
+	if (!frame->has_header_child)
+		xes_write_start_tag(header, reader->depth, frame->node, true);
+	else if (frame->level != IN_LOG)
+		xes_write_end_tag(header, reader->depth, frame->node);
+	if (frame->owner != &reader->owners[IN_LOG])
+		empty(frame->owner);
+	if (header->len >= (frame->level == IN_LOG ? 1 : HEADER_PIECE_BYTES))
+	{
+		reader->handlers->header(reader->state, header->data, header->len);
+		resetStringInfo(header);
+	}
 }
 
 static void
@@ -305,6 +358,8 @@ on_end(void *state)
 		hand_over(reader, reader->handlers->event, frame->owner, frame->children.first);
 		progress_step(reader->progress, reader->events++);
 	}
+	if (frame->in_header)
+		close_in_header(reader, frame);
 }
 
 static void
@@ -374,10 +429,13 @@ xes_read(Budget *budget, const char *data, Size length, pg_tz *zone, const XesHa
 						  .converts = GetDatabaseEncoding() != PG_UTF8};
 	for (Level level = IN_LOG; level < IN_ATTRIBUTE; level++)
 		arena_init(&reader->owners[level].arena, budget);
+	for (int depth = 0; depth < XML_MAX_DEPTH; depth++)
+		arena_init(&reader->passing[depth].arena, budget);
+	initStringInfo(&reader->header);
 	reader->xml = xml_reader_create(budget, &format, reader);
 	reader->bytes = byte_stream_open(budget, data, length, (LineFinder){find_line, reader});
 	progress_phase(reader->progress, "importing the log", "events");
 	xml_reader_run(reader->xml, read_bytes, reader, false);
 	warn_of_strays(reader);
-	hand_over(reader, handlers->end_log, &reader->owners[IN_LOG], reader->frames[0].node);
+	hand_over(reader, handlers->end_log, &reader->owners[IN_LOG], reader->frames[0].children.first);
 }

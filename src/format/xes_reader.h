@@ -12,13 +12,20 @@
 /* What the attributes of one event, one trace or the log may take in memory. */
 #define XES_MAX_ELEMENT_BYTES ((Size) 128 * 1024 * 1024)
 
-/* Nodes live only for the call. A trace ends after its events, and the log after everything. */
+/*
+ * Nodes live only for the call. A trace ends after its events, and the log after everything.
+ *
+ * Some tools nest megabytes of statistics in the log's own attributes. So all that is outside the
+ * traces and events streams to `header` as lines of XML, and among the log's attributes a scalar
+ * keeps only its first child.
+ */
 typedef struct XesHandlers
 {
+	void (*header)(void *state, const char *lines, Size length);
 	void (*begin_trace)(void *state);
 	void (*event)(void *state, const XesNode *attributes);
 	void (*end_trace)(void *state, const XesNode *attributes);
-	void (*end_log)(void *state, const XesNode *log);
+	void (*end_log)(void *state, const XesNode *attributes);
 } XesHandlers;
 
 /* The zone is for times that have no offset. */

@@ -143,10 +143,20 @@ open_tag(StringInfo out, const XesNode *node)
 }
 
 void
-xes_write_start_tag(StringInfo out, const XesNode *node)
+xes_write_start_tag(StringInfo out, int depth, const XesNode *node, bool is_empty)
 {
+	indent(out, depth);
 	open_tag(out, node);
-	append_word(out, ">\n");
+	end_line(out, depth, is_empty ? "/>" : ">");
+}
+
+void
+xes_write_end_tag(StringInfo out, int depth, const XesNode *node)
+{
+	indent(out, depth);
+	append_word(out, "</");
+	append_word(out, tag_of(node));
+	end_line(out, depth, ">");
 }
 
 void
@@ -154,16 +164,11 @@ xes_write_node(StringInfo out, int depth, const XesNode *node)
 {
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
-	indent(out, depth);
-	open_tag(out, node);
-	end_line(out, depth, node->children ? ">" : "/>");
+	xes_write_start_tag(out, depth, node, node->children == NULL);
 	if (node->children == NULL)
 		return;
 	xes_write_nodes(out, depth == XES_IN_LINE ? depth : depth + 1, node->children);
-	indent(out, depth);
-	append_word(out, "</");
-	append_word(out, tag_of(node));
-	end_line(out, depth, ">");
+	xes_write_end_tag(out, depth, node);
 }
 
 void

@@ -17,7 +17,10 @@
 extern void xes_write_scalar(StringInfo out, int depth, XesType type, const char *key,
 							 Size key_length, const char *value, Size value_length);
 extern void xes_write_node(StringInfo out, int depth, const XesNode *node);
-extern void xes_write_start_tag(StringInfo out, const XesNode *node);
+
+/* For a node whose children are not at hand. */
+extern void xes_write_start_tag(StringInfo out, int depth, const XesNode *node, bool is_empty);
+extern void xes_write_end_tag(StringInfo out, int depth, const XesNode *node);
 
 /* Writes the nodes that follow the first too. */
 extern void xes_write_nodes(StringInfo out, int depth, const XesNode *first);

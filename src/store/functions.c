@@ -78,8 +78,7 @@ eventmine_create_log(PG_FUNCTION_ARGS)
 	const char *log = argument_log(fcinfo);
 
 	log_claim_with_rows(log);
-	log_writer_handlers.end_log(log_writer_create(log, date_text_zone("UTC"), budget_create()),
-								NULL);
+	log_writer_end_without_file(log_writer_create(log, date_text_zone("UTC"), budget_create()));
 	PG_RETURN_VOID();
 }
 

@@ -143,14 +143,10 @@ log_drop(const char *log)
 		report_missing(log);
 }
 
-char *
-log_header(const char *log)
+void
+log_require(const char *log)
 {
 	require_privilege(ACL_SELECT, "read");
-
-	List *headers = first_column("SELECT header FROM eventmine._log WHERE log = $1", log);
-
-	if (headers == NIL)
+	if (first_column("SELECT log FROM eventmine._log WHERE log = $1", log) == NIL)
 		report_missing(log);
-	return linitial(headers);
 }

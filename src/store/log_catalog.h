@@ -15,7 +15,7 @@ extern void log_claim_with_rows(const char *log);
 
 extern void log_drop(const char *log);
 
-/* Returns the start of the log's XES, under the calling statement's snapshot. */
-extern char *log_header(const char *log);
+/* Raises an error unless the calling statement may read the log. */
+extern void log_require(const char *log);
 
 #endif

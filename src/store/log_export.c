@@ -284,23 +284,38 @@ export_traces(Exporter *exporter, EnteredPhases *entered)
 }
 
 static void
-export_header(Exporter *exporter, const char *header, bool declares_pipeline)
+export_header(Exporter *exporter, bool declares_pipeline)
 {
-	Size start_tag = strcspn(header, "\n");
-	const char *children = header + start_tag + (header[start_tag] != '\0');
+	QueryCursor *pieces =
+		query_open("SELECT xml FROM eventmine._header WHERE log = $1 ORDER BY seq", exporter->log);
+	TupleTableSlot *row = query_next(pieces);
 
+	if (row == NULL)
+		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+				errmsg("log \"%s\" has no header", exporter->log),
+				errhint("A row of eventmine._header has been deleted, or is hidden by a policy."));
 	write_tag(exporter, 0, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>");
-	xes_write_lines(&exporter->lines, 0, header, start_tag);
-	if (declares_pipeline && strstr(children, pipeline_extension_xml) == NULL)
-		write_tag(exporter, 1, pipeline_extension_xml);
-	xes_write_lines(&exporter->lines, 0, children, strlen(children));
-	give_lines(exporter, "the attributes", 0);
+	for (; row; row = query_next(pieces), declares_pipeline = false)
+	{
+		char *lines = TextDatumGetCString(row->tts_values[0]);
+		Size first = strcspn(lines, "\n");
+		const char *rest = lines + first + (lines[first] != '\0');
+
+		xes_write_lines(&exporter->lines, 0, lines, first);
+		if (declares_pipeline && strstr(rest, pipeline_extension_xml) == NULL)
+			write_tag(exporter, 1, pipeline_extension_xml);
+		xes_write_lines(&exporter->lines, 0, rest, strlen(rest));
+		give_lines(exporter, "the attributes", 0);
+		pfree(lines);
+	}
+	query_close(pieces);
 }
 
 void
 log_export(const char *log, Budget *budget, LineHandler handler, void *state)
 {
-	const char *header = log_header(log);
+	log_require(log);
+
 	EnteredPhases *entered = entered_phases_open(log, budget);
 	int client_encoding = pg_get_client_encoding();
 
@@ -317,7 +332,7 @@ log_export(const char *log, Budget *budget, LineHandler handler, void *state)
 
 	initStringInfo(&exporter.lines);
 	progress_phase(exporter.progress, "exporting the log", "events");
-	export_header(&exporter, header, entered != NULL);
+	export_header(&exporter, entered != NULL);
 	export_traces(&exporter, entered);
 	entered_phases_close(entered, log);
 

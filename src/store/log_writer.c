@@ -20,6 +20,12 @@
 
 #define MAX_QUOTED_BYTES 60
 
+#define STANDARD_EXTENSION(name, prefix)                                                           \
+	"\t<extension name=\"" name "\" prefix=\"" prefix                                              \
+	"\" uri=\"http://www.xes-standard.org/" prefix ".xesext\"/>\n"
+
+static const RowColumn header_columns[] = {{"log", TEXTOID}, {"seq", INT8OID}, {"xml", TEXTOID}};
+
 static const RowColumn trace_columns[] = {
 	{"case_id", INT8OID},     {"events", INT4OID}, {"log", TEXTOID},      {"name", TEXTOID},
 	{"attributes", JSONBOID}, {"types", JSONBOID}, {"verbatim", JSONBOID}};
@@ -36,6 +42,8 @@ struct LogWriter
 	pg_tz *zone;
 	Budget *budget;
 	MemoryContext per_row;
+	RowWriter *header;
+	int64 header_pieces;
 	RowWriter *traces;
 	RowWriter *events;
 	PipelineFiller *pipeline;
@@ -83,6 +91,7 @@ log_writer_create(const char *log, pg_tz *zone, Budget *budget)
 		.zone = zone,
 		.budget = budget,
 		.per_row = AllocSetContextCreate(budget->context, "eventmine row", ALLOCSET_DEFAULT_SIZES),
+		.header = row_writer_open("_header", header_columns, lengthof(header_columns)),
 		.traces = row_writer_open("_trace", trace_columns, lengthof(trace_columns)),
 		.events = row_writer_open("_event", event_columns, lengthof(event_columns)),
 		.pipeline = pipeline_fill_begin(log, zone, budget),
@@ -170,6 +179,20 @@ put_time(LogWriter *writer, Row *row, const XesNode *node)
 }
 
 static void
+add_header(void *state, const char *lines, Size length)
+{
+	LogWriter *writer = state;
+	text *xml = cstring_to_text_with_len(lines, (int) length);
+	Row row = {.count = 0};
+
+	put(&row, writer->log_text, false);
+	put(&row, Int64GetDatum(++writer->header_pieces), false);
+	put(&row, PointerGetDatum(xml), false);
+	row_writer_add(writer->header, row.values, row.nulls);
+	pfree(xml);
+}
+
+static void
 begin_trace(void *state)
 {
 	LogWriter *writer = state;
@@ -233,77 +256,33 @@ end_trace(void *state, const XesNode *attributes)
 	writer->case_id = 0;
 }
 
-static const XesNode *
-default_log(const char *log, Arena *arena)
-{
-	static const char *const root[] = {"xes.version",
-									   "1849-2016",
-									   "xes.features",
-									   "nested-attributes",
-									   "xmlns",
-									   "http://www.xes-standard.org/",
-									   NULL};
-	static const char *const extensions[][2] = {{"Concept", "concept"},
-												{"Time", "time"},
-												{"Lifecycle", "lifecycle"},
-												{"Organizational", "org"}};
-	XesNode *node = xes_node(arena, XES_OTHER, NULL, NULL);
-	XesList children = {0};
-
-	for (Size i = 0; i < lengthof(extensions); i++)
-	{
-		const char *uri = psprintf("http://www.xes-standard.org/%s.xesext", extensions[i][1]);
-		const char *markup[] = {"name", extensions[i][0], "prefix", extensions[i][1], "uri", uri,
-								NULL};
-		XesNode *extension = xes_append(&children, xes_node(arena, XES_OTHER, NULL, NULL));
-
-		extension->tag = "extension";
-		extension->markup = memcpy(palloc(sizeof(markup)), markup, sizeof(markup));
-	}
-	xes_append(&children, xes_node(arena, XES_STRING, XES_NAME_KEY, log));
-	node->tag = "log";
-	node->markup = root;
-	node->children = children.first;
-	return node;
-}
-
 static void
-update_log(const LogWriter *writer, const XesNode *log)
+update_log(const LogWriter *writer, const XesNode *log_attributes)
 {
-	Jsonb *attributes = xes_json_from_nodes(log->children, NULL, 0).attributes;
+	Jsonb *attributes = xes_json_from_nodes(log_attributes, NULL, 0).attributes;
 	bool has_no_time = writer->first_ts > writer->last_ts;
-	StringInfoData header;
-
-	initStringInfo(&header);
-	xes_write_start_tag(&header, log);
-	xes_write_nodes(&header, 1, log->children);
-
 	QueryArgument arguments[] = {
 		{Int64GetDatum((int64) writer->counts.traces), INT8OID, false},
 		{Int64GetDatum((int64) writer->counts.events), INT8OID, false},
 		{TimestampTzGetDatum(writer->first_ts), TIMESTAMPTZOID, has_no_time},
 		{TimestampTzGetDatum(writer->last_ts), TIMESTAMPTZOID, has_no_time},
-		{PointerGetDatum(attributes), JSONBOID, attributes == NULL},
-		{PointerGetDatum(cstring_to_text_with_len(header.data, header.len)), TEXTOID, false}};
+		{PointerGetDatum(attributes), JSONBOID, attributes == NULL}};
 
 	query_run_with("UPDATE eventmine._log SET traces = $2, events = $3, first_ts = $4,"
-				   " last_ts = $5, attributes = coalesce($6, '{}'), header = $7 WHERE log = $1",
+				   " last_ts = $5, attributes = coalesce($6, '{}') WHERE log = $1",
 				   writer->log, arguments, lengthof(arguments));
 }
 
 static void
-end_log(void *state, const XesNode *log)
+end_log(void *state, const XesNode *attributes)
 {
 	LogWriter *writer = state;
-	Arena arena;
 
-	arena_init(&arena, writer->budget);
-	if (log == NULL)
-		log = default_log(writer->log, &arena);
+	row_writer_close(writer->header);
 	row_writer_close(writer->events);
 	row_writer_close(writer->traces);
-	pipeline_fill_finish(writer->pipeline, log->children);
-	update_log(writer, log);
+	pipeline_fill_finish(writer->pipeline, attributes);
+	update_log(writer, attributes);
 	if (writer->unread_times > 0)
 		ereport(WARNING,
 				errmsg_plural("%llu event has no ts, because its " XES_TIME_KEY " is not a date",
@@ -314,4 +293,27 @@ end_log(void *state, const XesNode *log)
 				errhint("The values are kept in the attributes."));
 }
 
-const XesHandlers log_writer_handlers = {begin_trace, add_event, end_trace, end_log};
+const XesHandlers log_writer_handlers = {add_header, begin_trace, add_event, end_trace, end_log};
+
+void
+log_writer_end_without_file(LogWriter *writer)
+{
+	StringInfoData header;
+	Arena arena;
+
+	arena_init(&arena, writer->budget);
+	initStringInfo(&header);
+	appendStringInfoString(&header,
+						   "<log xes.version=\"1849-2016\" xes.features=\"nested-attributes\""
+						   " xmlns=\"http://www.xes-standard.org/\">\n");
+	appendStringInfoString(&header, STANDARD_EXTENSION("Concept", "concept"));
+	appendStringInfoString(&header, STANDARD_EXTENSION("Time", "time"));
+	appendStringInfoString(&header, STANDARD_EXTENSION("Lifecycle", "lifecycle"));
+	appendStringInfoString(&header, STANDARD_EXTENSION("Organizational", "org"));
+
+	const XesNode *name = xes_node(&arena, XES_STRING, XES_NAME_KEY, writer->log);
+
+	xes_write_node(&header, 1, name);
+	add_header(writer, header.data, header.len);
+	end_log(writer, name);
+}

@@ -17,8 +17,11 @@ typedef struct LogCounts
 /* The name must have been claimed. The zone is for strings that are times with no offset. */
 extern LogWriter *log_writer_create(const char *log, pg_tz *zone, Budget *budget);
 
-/* Their state is the writer. end_log finishes the work, and takes NULL for a log with no file. */
+/* Their state is the writer. end_log finishes the work. */
 extern const XesHandlers log_writer_handlers;
+
+/* In place of the header and end_log, for a log that comes from no file. */
+extern void log_writer_end_without_file(LogWriter *writer);
 
 extern LogCounts log_writer_counts(const LogWriter *writer);
 

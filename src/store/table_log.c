@@ -376,7 +376,7 @@ table_log_store(const char *log, TraceRequest request, bool replace)
 	table.per_trace = init_maker(&table.trace_maker, budget);
 	table.writer = log_writer_create(log, table.utc, budget);
 	store_rows(&table, &request);
-	log_writer_handlers.end_log(table.writer, NULL);
+	log_writer_end_without_file(table.writer);
 	if (table.traces->caseless_events > 0)
 		ereport(WARNING,
 				errmsg_plural("%u of %u events has no case", "%u of %u events have no case",

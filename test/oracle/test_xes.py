@@ -176,6 +176,17 @@ class Spellings(XesTest):
         self.assertIn("<event><a:1/><b:/><d/></event>", document)
         self.assertEqual(self.db.rows(importing(document)), [(1, 1)])
 
+    def test_statistics_nested_in_the_logs_attributes_are_not_held(self):
+        log = ET.Element("log")
+        for outer in range(3):
+            parent = ET.SubElement(log, "int", key=f"variants {outer}", value="1")
+            for number in range(3000):
+                child = ET.SubElement(parent, "int", key="a;" * 100, value=str(number))
+                ET.SubElement(ET.SubElement(child, "list", key="l"), "values")
+            ET.SubElement(log, "trace")
+        self.db.run(f"SET eventmine.max_memory = '1MB'; {importing(ET.tostring(log))}")
+        self.assertTrue(xes.meaning(self.exported()) == xes.meaning(log))
+
     def test_a_value_of_many_megabytes(self):
         self.db.run(importing(gzip.compress(named("ab" * 10_000_000).encode())))
         self.assertEqual(self.events("length(activity)"), [(20_000_000,)])
