@@ -48,6 +48,9 @@ locate(Successors *successors, uint32 marking, const Bag *tokens)
 	budget_reserve(successors->net->budget, successors->states, successors->state_capacity,
 				   (marking + 1) * width + 1);
 	estimate_locate(successors->estimate, tokens, successors->states + marking * width);
+	budget_reserve(successors->net->budget, successors->found_at, successors->found_at_capacity,
+				   marking + 1);
+	successors->found_at[marking] = 0;
 }
 
 Successors *
@@ -55,6 +58,7 @@ successors_create(const CostedNet *net, const Estimate *estimate)
 {
 	Budget *budget = net->budget;
 	uint32 transitions = net->net->transition_count;
+	uint32 places = net->net->place_count;
 	Successors *successors = budget_alloc(budget, sizeof(Successors));
 
 	*successors = (Successors){.net = net,
@@ -62,6 +66,8 @@ successors_create(const CostedNet *net, const Estimate *estimate)
 							   .known = known_create(budget->context, FIRST_KNOWN, budget),
 							   .chosen = budget_array(budget, uint32, transitions),
 							   .is_chosen = budget_array0(budget, bool, transitions),
+							   .takers_chosen = budget_array0(budget, uint64, places),
+							   .givers_chosen = budget_array0(budget, uint64, places),
 							   .found = budget_array(budget, Successor, transitions)};
 	arena_init(&successors->lists, budget);
 	markings_init(&successors->markings, net->net, estimate->threads->cover_the_net);
@@ -80,7 +86,10 @@ successors_free(Successors *successors)
 	budget_free(budget, successors->states);
 	budget_free(budget, successors->chosen);
 	budget_free(budget, successors->is_chosen);
+	budget_free(budget, successors->takers_chosen);
+	budget_free(budget, successors->givers_chosen);
 	budget_free(budget, successors->found);
+	budget_free(budget, successors->found_at);
 	budget_free(budget, successors);
 }
 
@@ -97,6 +106,22 @@ choose_bucket(Successors *successors, const Buckets *transitions, uint32 bucket)
 {
 	for_each_in_bucket(transition, *transitions, bucket)
 		choose(successors, *transition);
+}
+
+static void
+choose_consumers(Successors *successors, uint32 place)
+{
+	if (successors->takers_chosen[place] != successors->round)
+		choose_bucket(successors, &successors->net->consumers, place);
+	successors->takers_chosen[place] = successors->round;
+}
+
+static void
+choose_producers(Successors *successors, uint32 place)
+{
+	if (successors->givers_chosen[place] != successors->round)
+		choose_bucket(successors, &successors->net->producers, place);
+	successors->givers_chosen[place] = successors->round;
 }
 
 /*
@@ -118,9 +143,9 @@ choose_toward_end(Successors *successors)
 			   place->count <= bag_tokens_in(final, place->place))
 			place++;
 		if (place < marking->items + marking->count)
-			choose_bucket(successors, &successors->net->consumers, place->place);
+			choose_consumers(successors, place->place);
 		else if ((place = markings_lack(&successors->markings, final)))
-			choose_bucket(successors, &successors->net->producers, place->place);
+			choose_producers(successors, place->place);
 		else
 			return true;
 	}
@@ -185,9 +210,30 @@ must_match(const Successors *successors, uint32 activity)
 	return has_to_fire;
 }
 
-/* Adds what the chosen transitions need, fires those that are enabled, and returns their number. */
+/* Returns the new count of those found. */
 static uint32
-fire_chosen(Successors *successors, bool only_first)
+add_found(Successors *successors, uint32 count, Successor next, uint32 next_activity)
+{
+	uint32 *at = &successors->found_at[next.marking];
+	Successor *other = *at < count ? &successors->found[*at] : NULL;
+
+	if (other && other->marking == next.marking && other->activity != next_activity &&
+		next.activity != next_activity)
+	{
+		if (missing_cost(successors->net, next.activity) <
+			missing_cost(successors->net, other->activity))
+			*other = next;
+		return count;
+	}
+	if (next.activity != next_activity)
+		*at = count;
+	successors->found[count] = next;
+	return count + 1;
+}
+
+/* Adds what the chosen transitions need, fires those that are enabled, and counts what it found. */
+static uint32
+fire_chosen(Successors *successors, uint32 next_activity, bool only_first)
 {
 	const CostedNet *net = successors->net;
 	Markings *markings = &successors->markings;
@@ -202,7 +248,7 @@ fire_chosen(Successors *successors, bool only_first)
 		CHECK_FOR_INTERRUPTS();
 		if (lack)
 		{
-			choose_bucket(successors, &net->producers, lack->place);
+			choose_producers(successors, lack->place);
 			continue;
 		}
 		for (uint32 arc = 0; arc < transition->consumes.count; arc++)
@@ -210,7 +256,7 @@ fire_chosen(Successors *successors, bool only_first)
 			Tokens taken = transition->consumes.items[arc];
 
 			if (bag_tokens_in(&transition->produces, taken.place) < taken.count)
-				choose_bucket(successors, &net->consumers, taken.place);
+				choose_consumers(successors, taken.place);
 		}
 
 		uint32 known = markings->dictionary.count;
@@ -218,7 +264,7 @@ fire_chosen(Successors *successors, bool only_first)
 
 		if (next == known)
 			locate(successors, next, &markings->result);
-		successors->found[count++] = (Successor){next, net->activity_of[t]};
+		count = add_found(successors, count, (Successor){next, net->activity_of[t]}, next_activity);
 	}
 	return count;
 }
@@ -227,11 +273,12 @@ static void
 work_out(Successors *successors, uint32 marking, uint32 next_activity, Known *known)
 {
 	markings_load(&successors->markings, marking);
+	successors->round++;
 	if (next_activity != END_OF_TRACE)
 		choose_bucket(successors, &successors->net->by_activity, next_activity);
 	known->is_final = next_activity == END_OF_TRACE && choose_toward_end(successors);
 	known->must_match = next_activity != END_OF_TRACE && must_match(successors, next_activity);
-	known->count = known->is_final ? 0 : fire_chosen(successors, known->must_match);
+	known->count = known->is_final ? 0 : fire_chosen(successors, next_activity, known->must_match);
 	known->items = NULL;
 	if (known->count > 0)
 		known->items = memcpy(arena_alloc(&successors->lists, known->count * sizeof(Successor)),

@@ -4,7 +4,8 @@
  *
  * They form a stubborn set: the event's own transitions, what could enable those, and what competes
  * with any of them for a token. Every other transition can wait without changing the cost, so the
- * many orders of independent steps are never tried.
+ * many orders of independent steps are never tried. Of those that cannot match the event and lead
+ * to the same marking, only the cheapest is listed.
  */
 #ifndef EVENTMINE_SUCCESSORS_H
 #define EVENTMINE_SUCCESSORS_H
@@ -42,7 +43,12 @@ typedef struct Successors
 	uint32 *chosen; /* the stubborn set as it grows */
 	uint32 chosen_count;
 	bool *is_chosen;
+	uint64 round;          /* counts the sets */
+	uint64 *takers_chosen; /* by place, the last round that chose all its consumers */
+	uint64 *givers_chosen; /* and all its producers */
 	Successor *found;
+	uint32 *found_at; /* by marking, where `found` has the cheapest way to it, or any number */
+	Size found_at_capacity;
 } Successors;
 
 extern Successors *successors_create(const CostedNet *net, const Estimate *estimate);

@@ -68,6 +68,16 @@ class Align(AlignmentTest):
         rows = self.db.call("align", source_of(traces), json.dumps(net), before=before)
         self.assertEqual([row[1] for row in rows], [0, 110, 60 * 4, 180])
 
+    def test_a_wide_choice_in_a_loop_takes_little_memory(self):
+        net = self.model(
+            "model_from_tree", nets.tree_text(("*", ("X", *map(str, range(2000))), ""))
+        )
+        source = """SELECT 1 AS case_id, n AS ts, n % 500 AS activity
+            FROM generate_series(1, 20000) n"""
+        before = "SET eventmine.max_memory = '32MB';"
+        rows = self.db.call("deviations", source, json.dumps(net), before=before)
+        self.assertEqual(rows, [("missing", "", 1, 19999, 19999)])
+
     def test_a_case_aligns_the_same_whatever_else_is_there(self):
         draw = random.Random(4)
         tree = (
