@@ -115,7 +115,7 @@ grow(Finder *finder, uint32 attempt)
 
 		uint32 candidates = find_candidates(finder, t, attempt, &chosen);
 
-		if (candidates == 0)
+		if (candidates == 0 || finder->work > MAX_WORK)
 			return false;
 		if (candidates == 1 || stack != &finder->unbalanced)
 			add_place(finder, chosen);

@@ -2,8 +2,8 @@
  * The threads of a net: sets of places that hold one token between them in every reachable marking,
  * known elsewhere as S-components. A run of the net is a path through each.
  *
- * They are found greedily and within a fixed amount of work. Nets from trees and pipelines are
- * always covered by them; finding fewer only makes the search slower.
+ * They are found greedily and within a fixed amount of work. That covers the net of any tree or
+ * pipeline but a very wide one; finding fewer only makes the search slower.
  */
 #ifndef EVENTMINE_THREADS_H
 #define EVENTMINE_THREADS_H

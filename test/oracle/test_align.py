@@ -78,6 +78,15 @@ class Align(AlignmentTest):
         rows = self.db.call("deviations", source, json.dumps(net), before=before)
         self.assertEqual(rows, [("missing", "", 1, 19999, 19999)])
 
+    def test_many_splits_between_the_same_places(self):
+        arcs = {"consumes": {"p": 1}, "produces": {"q": 1, "r": 1}}
+        transitions = [{"id": str(n), "activity": str(n), **arcs} for n in range(90000)]
+        ends = {"initial": arcs["consumes"], "final": [arcs["produces"]]}
+        net = json.dumps({"version": 1, "places": list("pqr"), "transitions": transitions, **ends})
+        before = "SET statement_timeout = '15s';"
+        rows = self.db.call("align", source_of([["7"], ["x"]]), net, before=before)
+        self.assertEqual([row[1] for row in rows], [0, 2])
+
     def test_a_case_aligns_the_same_whatever_else_is_there(self):
         draw = random.Random(4)
         tree = (
