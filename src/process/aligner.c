@@ -175,7 +175,7 @@ aligner_create(const CostedNet *net)
 				  .frontier.budget = net->budget,
 				  .visited = visited_create(net->budget->context, FIRST_VISITED, net->budget)};
 	if (!aligner->threads.cover_the_net)
-		markings_check_bounded(net->net);
+		markings_check_bounded(net->net, &net->consumers);
 	aligner->estimate = estimate_create(net, &aligner->threads);
 	aligner->successors = successors_create(net, aligner->estimate);
 	aligner->room = budget_remaining(net->budget);

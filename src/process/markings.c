@@ -9,6 +9,9 @@
 /* In transitions tried and places copied: a few hundredths of a second. */
 #define MAX_CHECK_WORK 2000000
 
+/* A run that is tried ends after this many steps for each transition of the net. */
+#define WALK_ROUNDS 4
+
 #define SPARE_ITEMS (VALUE_READABLE_BYTES / sizeof(Tokens))
 
 typedef struct Lineage
@@ -17,6 +20,25 @@ typedef struct Lineage
 	uint32 records; /* how often the number of tokens has reached a new high on the way */
 	uint64 most_tokens;
 } Lineage;
+
+/* Of one transition, over all the runs that are tried. */
+typedef struct Firings
+{
+	uint32 count;
+	uint32 last_run;
+	uint32 last_result;
+} Firings;
+
+typedef struct Walker
+{
+	Markings *markings;
+	const Buckets *consumers;
+	Firings *firings;
+	uint32 *places; /* that got a token in this run, the latest last */
+	Size place_count;
+	Size place_capacity;
+	uint64 work;
+} Walker;
 
 static Bag
 roomy_bag(const Net *net)
@@ -107,6 +129,20 @@ find_surplus(const Markings *markings, const Bag *bag)
 	return covered == markings->bag.count ? surplus : NULL;
 }
 
+/* The loaded marking must lead to the one in `result`. */
+static void
+refuse_surplus(const Markings *markings)
+{
+	const Tokens *surplus = find_surplus(markings, &markings->result);
+
+	if (surplus)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the model is unbounded: tokens can pile up without end in place \"%s\"",
+					   markings->net->places[surplus->place]),
+				errhint("Look for a loop that leaves a token behind, or a transition that "
+						"consumes nothing. model_map draws the net."));
+}
+
 static void
 compare_with_ancestors(Markings *markings, uint32 marking)
 {
@@ -117,15 +153,7 @@ compare_with_ancestors(Markings *markings, uint32 marking)
 		CHECK_FOR_INTERRUPTS();
 		marking = markings->lineages[marking].parent;
 		markings_load(markings, marking);
-
-		const Tokens *surplus = find_surplus(markings, &markings->result);
-
-		if (surplus)
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("the model is unbounded: tokens can pile up without end in place \"%s\"",
-						   markings->net->places[surplus->place]),
-					errhint("Look for a loop that leaves a token behind, or a transition that "
-							"consumes nothing. model_map draws the net."));
+		refuse_surplus(markings);
 	}
 	markings_load(markings, parent);
 }
@@ -186,8 +214,97 @@ markings_fire(Markings *markings, uint32 transition)
 	return marking;
 }
 
+static void
+walker_push(Walker *walker, const Bag *bag)
+{
+	budget_reserve(walker->markings->net->budget, walker->places, walker->place_capacity,
+				   walker->place_count + bag->count);
+	for (uint32 i = 0; i < bag->count; i++)
+		walker->places[walker->place_count++] = bag->items[i].place;
+}
+
+/*
+ * Returns the least used transition that can take the newest token, or NULL at the end of the run.
+ * A token for which a join waits does not go round its loop again.
+ */
+static Firings *
+walker_choose(Walker *walker, uint32 run)
+{
+	const Markings *markings = walker->markings;
+	const Buckets *consumers = walker->consumers;
+
+	for (; walker->place_count > 0 && walker->work < MAX_CHECK_WORK; walker->place_count--)
+	{
+		uint32 place = walker->places[walker->place_count - 1];
+		Firings *least = NULL;
+		bool is_awaited = false;
+
+		for (uint32 i = consumers->starts[place]; i < consumers->starts[place + 1]; i++)
+		{
+			const Bag *arcs = &markings->net->transitions[consumers->items[i]].consumes;
+			Firings *firings = &walker->firings[consumers->items[i]];
+
+			walker->work += arcs->count;
+			if (markings_lack(markings, arcs))
+				is_awaited = true;
+			else if (least == NULL || firings->count < least->count)
+				least = firings;
+		}
+		if (least && !(is_awaited && least->last_run == run))
+			return least;
+	}
+	return NULL;
+}
+
+/* One branch runs at a time, so a round of a loop changes no place but the loop's own. */
+static void
+walk(Walker *walker, uint32 run)
+{
+	Markings *markings = walker->markings;
+	const Net *net = markings->net;
+	Firings *firings;
+
+	markings_load(markings, INITIAL_MARKING);
+	walker->place_count = 0;
+	walker->work += 1 + net->initial.count;
+	walker_push(walker, &net->initial);
+	for (uint32 steps = 0;
+		 steps < WALK_ROUNDS * net->transition_count && (firings = walker_choose(walker, run));
+		 steps++)
+	{
+		uint32 t = firings - walker->firings;
+		uint32 marking = markings_fire(markings, t);
+
+		CHECK_FOR_INTERRUPTS();
+		if (firings->last_run == run)
+		{
+			markings_load(markings, firings->last_result);
+			refuse_surplus(markings);
+		}
+		*firings = (Firings){firings->count + 1, run, marking};
+		markings_load(markings, marking);
+		walker_push(walker, &net->transitions[t].produces);
+		walker->work += markings->bag.count;
+	}
+}
+
+/* Among many parallel branches the first markings are all near the start, and runs go further. */
+static void
+try_runs(Markings *markings, const Buckets *consumers)
+{
+	const Net *net = markings->net;
+	Walker walker = {.markings = markings,
+					 .consumers = consumers,
+					 .firings = budget_array0(net->budget, Firings, net->transition_count)};
+
+	for (uint32 run = 1; run <= net->transition_count && walker.work < MAX_CHECK_WORK; run++)
+		walk(&walker, run);
+	budget_free(net->budget, walker.firings);
+	budget_free(net->budget, walker.places);
+}
+
 void
-markings_check_bounded(const Net *net)
+markings_check_bounded(const Net *net, const Buckets *consumers)
 {
 	Markings markings;
 	uint64 work = 0;
@@ -205,5 +322,7 @@ markings_check_bounded(const Net *net)
 				work += markings.result.count;
 			}
 	}
+	if (work >= MAX_CHECK_WORK)
+		try_runs(&markings, consumers);
 	markings_free(&markings);
 }

@@ -9,6 +9,7 @@
 #ifndef EVENTMINE_MARKINGS_H
 #define EVENTMINE_MARKINGS_H
 
+#include "core/buckets.h"
 #include "core/dictionary.h"
 #include "process/net.h"
 
@@ -35,8 +36,8 @@ extern void markings_load(Markings *markings, uint32 marking);
 /* Returns what follows the loaded marking, and leaves its tokens in `result`. */
 extern uint32 markings_fire(Markings *markings, uint32 transition);
 
-/* Tries the net's first markings, to refuse an unbounded one whatever the cases are. */
-extern void markings_check_bounded(const Net *net);
+/* Tries the net's first markings and some long runs, to refuse an unbounded net before any case. */
+extern void markings_check_bounded(const Net *net, const Buckets *consumers);
 
 /* Returns an arc whose place has too few tokens in the loaded marking, or NULL. */
 static inline const Tokens *

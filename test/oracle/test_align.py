@@ -68,6 +68,23 @@ class Align(AlignmentTest):
         rows = self.db.call("align", source_of(traces), json.dumps(net), before=before)
         self.assertEqual([row[1] for row in rows], [0, 110, 60 * 4, 180])
 
+    def test_faults_show_among_many_parallel_branches(self):
+        branches = [("->", *(f"{n} {step}" for step in range(6))) for n in range(40)]
+        for n in range(0, 40, 5):
+            branches[n] = ("->", branches[n], ("*", f"check {n}", f"again {n}"))
+        tree = ("->", ("+", *branches), ("*", "pay", "retry"), "close")
+        for leaking, error in [
+            ("again 20", "unbounded"),
+            ("retry", "unbounded"),
+            ("close", "its end"),
+        ]:
+            net = self.model("model_from_tree", nets.tree_text(tree))
+            net["places"].append("pile")
+            (transition,) = (t for t in net["transitions"] if t.get("activity") == leaking)
+            transition["produces"]["pile"] = 1
+            with self.subTest(leaking), self.assertRaisesRegex(SqlError, error):
+                self.costs(net, [["pay"]])
+
     def test_a_wide_choice_in_a_loop_takes_little_memory(self):
         net = self.model(
             "model_from_tree", nets.tree_text(("*", ("X", *map(str, range(2000))), ""))
