@@ -84,7 +84,7 @@ find_once_in_each(const Sublog *log)
 
 /* Returns an activity without which there would be a cut, or NO_MEMBER. */
 static uint32
-find_concurrent(const Sublog *log, const FollowsGraph *graph, Cut *scratch)
+find_concurrent(const Miner *miner, const Sublog *log, const FollowsGraph *graph, Cut *scratch)
 {
 	Bypasses *bypasses = bypasses_find(log);
 	uint32 found = NO_MEMBER;
@@ -94,6 +94,7 @@ find_concurrent(const Sublog *log, const FollowsGraph *graph, Cut *scratch)
 	{
 		FollowsGraph without = follows_graph_without(graph, bypasses, activity);
 
+		progress_advance(miner->traces->progress, 0);
 		if (cut_find(&without, &kind, scratch))
 			found = activity;
 		follows_graph_free(&without);
@@ -120,7 +121,7 @@ find_cut(const Miner *miner, const Sublog *log, const FollowsGraph *graph, TreeK
 	uint32 apart = find_once_in_each(log);
 
 	if (apart == NO_MEMBER)
-		apart = find_concurrent(log, graph, cut);
+		apart = find_concurrent(miner, log, graph, cut);
 	for (uint32 activity = 0; activity < log->activity_count; activity++)
 		cut->part_of[activity] = activity != apart;
 	cut->parts = 2;
@@ -157,7 +158,7 @@ divide(const Miner *miner, const Sublog *log)
 	return division;
 }
 
-static Tree *mine(const Miner *miner, Sublog *log, int depth);
+static Tree *mine(const Miner *miner, Sublog *log, TreeKind parent, int depth);
 
 static Tree *
 mine_parts(const Miner *miner, Division division, int depth)
@@ -170,7 +171,7 @@ mine_parts(const Miner *miner, Division division, int depth)
 
 		/* Filtering can leave a branch of a choice with no case at all. */
 		if (part->cases + part->empty_cases > 0)
-			children = lappend(children, mine(miner, part, depth));
+			children = lappend(children, mine(miner, part, division.kind, depth));
 	}
 	budget_free(miner->traces->budget, division.parts);
 	return division.repeats ? with_silent(TREE_LOOP, linitial(children))
@@ -179,7 +180,7 @@ mine_parts(const Miner *miner, Division division, int depth)
 
 /* Frees the log before it goes down, so that all the open logs together are no larger than one. */
 static Tree *
-mine(const Miner *miner, Sublog *log, int depth)
+mine(const Miner *miner, Sublog *log, TreeKind parent, int depth)
 {
 	bool is_optional =
 		log->cases > 0 && !is_infrequent(miner, log->empty_cases, log->cases + log->empty_cases);
@@ -201,8 +202,11 @@ mine(const Miner *miner, Sublog *log, int depth)
 	else if ((division = divide(miner, log)).part_count == 0)
 		tree = flower(miner, log);
 	sublog_free(log);
+
+	bool joins_parent = division.kind == parent && parent != TREE_LOOP && !is_optional;
+
 	if (tree == NULL)
-		tree = mine_parts(miner, division, depth + 1);
+		tree = mine_parts(miner, division, depth + !joins_parent);
 	return is_optional ? with_silent(TREE_CHOICE, tree) : tree;
 }
 
@@ -221,5 +225,5 @@ miner_discover(const Traces *traces, double noise)
 	Variants variants = variants_find(traces);
 
 	progress_phase(traces->progress, "discovering the tree", "nodes");
-	return mine(&miner, sublog_of_variants(traces, &variants), 0);
+	return mine(&miner, sublog_of_variants(traces, &variants), TREE_SILENT, 0);
 }

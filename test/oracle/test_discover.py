@@ -106,3 +106,11 @@ class Discover(AlignmentTest):
         self.assertEqual(self.db.call("discover_tree", source.format(2000))[0][0].count("'"), 4000)
         with self.assertRaisesRegex(SqlError, "2001 activities"):
             self.db.call("discover_tree", source.format(2001))
+
+    def test_branches_that_are_found_one_at_a_time_are_not_nested(self):
+        draw = random.Random(5)
+        names = [str(n) for n in range(1200)]
+        (text,) = self.discover([[draw.sample(names, len(names)) for _ in range(4)]], 0)
+        operator, *children = nets.parse_tree(text)
+        self.assertEqual(operator, "+")
+        self.assertGreater(len(children), 1000)
