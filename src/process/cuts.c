@@ -108,34 +108,42 @@ is_strongly_connected(const FollowsGraph *graph, Cut *cut)
 	return is_connected;
 }
 
+/* Fills the row of `from`. Every other row is empty, or complete and saves following its edges. */
+static void
+fill_reach(const FollowsGraph *graph, uint64 *edges, uint64 *reach, uint32 from, uint64 *waiting)
+{
+	uint32 words = graph->words;
+	uint64 *row = graph_row(graph, reach, from);
+
+	CHECK_FOR_INTERRUPTS();
+	for (uint32 found = from; found != NO_MEMBER; found = bit_set_next(waiting, words, 0))
+	{
+		const uint64 *known = graph_row(graph, reach, found);
+		const uint64 *onward = graph_row(graph, edges, found);
+
+		bit_set_add(row, found);
+		for (uint32 word = 0; word < words; word++)
+		{
+			row[word] |= known[word];
+			waiting[word] = (waiting[word] | onward[word]) & graph->members[word] & ~row[word];
+		}
+	}
+}
+
 /* Returns what each activity reaches, itself included, and after that the transposed matrix. */
 static uint64 *
 find_reach(const FollowsGraph *graph)
 {
-	uint32 words = graph->words;
-	uint64 *reach = budget_array0(graph->budget, uint64, 2 * (Size) graph->size * words);
+	uint64 *reach = budget_array0(graph->budget, uint64, 2 * (Size) graph->size * graph->words);
+	uint64 *waiting = palloc0(graph->words * sizeof(uint64));
 
-	for_each_member(from, graph->members, words)
-	{
-		uint64 *row = graph_row(graph, reach, from);
-
-		for (uint32 word = 0; word < words; word++)
-			row[word] = graph_row(graph, graph->next, from)[word] & graph->members[word];
-		bit_set_add(row, from);
-	}
-	for_each_member(through, graph->members, words)
-	{
-		const uint64 *onward = graph_row(graph, reach, through);
-
-		CHECK_FOR_INTERRUPTS();
-		for (uint64 *row = reach; row < graph_row(graph, reach, graph->size); row += words)
-			if (bit_set_has(row, through))
-				for (uint32 word = 0; word < words; word++)
-					row[word] |= onward[word];
-	}
-	for_each_member(from, graph->members, words)
-		for_each_member(to, graph_row(graph, reach, from), words)
-			bit_set_add(graph_row(graph, reach, graph->size + to), from);
+	/* Activities are numbered as they first occur, so most edges lead to a higher number. */
+	for (uint32 from = graph->size; from-- > 0;)
+		if (bit_set_has(graph->members, from))
+			fill_reach(graph, graph->next, reach, from, waiting);
+	for_each_member(to, graph->members, graph->words)
+		fill_reach(graph, graph->previous, graph_row(graph, reach, graph->size), to, waiting);
+	pfree(waiting);
 	return reach;
 }
 
