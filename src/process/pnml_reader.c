@@ -23,6 +23,7 @@ typedef enum Scope
 	IN_NAME,
 	IN_TOKENS,
 	IN_FINAL_TOKENS,
+	IN_CAPACITY,
 	IN_ARC_TYPE,
 	IN_INVISIBLE,
 
@@ -114,7 +115,7 @@ add_item(PnmlReader *reader, PnmlKind kind)
 static void
 check_arc_type(const PnmlReader *reader, const char *type)
 {
-	if (type && pg_strcasecmp(type, "normal") != 0)
+	if (type && *type != '\0' && pg_strcasecmp(type, "normal") != 0)
 		refuse(reader, psprintf("an arc is of type \"%s\"", keep(reader, type)), PLAIN_NETS);
 }
 
@@ -161,10 +162,14 @@ open_in_item(PnmlReader *reader, const char *name, const char **attributes)
 		return IN_TOKENS;
 	if (strcmp(name, "finalMarking") == 0)
 		return IN_FINAL_TOKENS;
-	if (item->kind == PNML_ARC && strcmp(name, "arctype") == 0)
-		return IN_ARC_TYPE;
-	if (item->kind == PNML_ARC && strcmp(name, "type") == 0)
+	if (item->kind == PNML_PLACE && strcmp(name, "capacity") == 0)
+		return IN_CAPACITY;
+	if (item->kind == PNML_ARC &&
+		(pg_strcasecmp(name, "arctype") == 0 || strcmp(name, "type") == 0))
+	{
 		check_arc_type(reader, attribute(attributes, "value"));
+		return IN_ARC_TYPE;
+	}
 	if (strcmp(name, "toolspecific") != 0)
 		return IN_OTHER;
 	item->is_silent |= has_attribute(attributes, "activity", "$invisible$");
@@ -283,6 +288,9 @@ on_end(void *state)
 		item->tokens = read_tokens(reader, value, item->kind == PNML_ARC);
 	else if (scope == IN_FINAL_TOKENS)
 		item->final_tokens = read_tokens(reader, value, 0);
+	else if (scope == IN_CAPACITY && value[strspn(value, "0")] != '\0')
+		refuse(reader, psprintf("place \"%s\" has a capacity", item->id),
+			   "Remove it, or add a place that holds a token for each free slot.");
 	else if (scope == IN_ARC_TYPE)
 		check_arc_type(reader, value);
 	else if (scope == IN_INVISIBLE)

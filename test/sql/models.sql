@@ -63,6 +63,8 @@ FROM unnest(ARRAY[
     '<place/>', '<place id="t"/>', '<arc source="p" target="u"/>', '<arc source="t" target="t"/>',
     '<arc source="p" target="t"><inscription><text>0</text></inscription></arc>',
     '<arc source="p" target="t"><arctype><text>inhibitor</text></arctype></arc>',
+    '<arc source="p" target="t"><type><text>reset</text></type></arc>',
+    '<place id="q"><capacity><value>2</value></capacity></place>',
     '<place id="q"><initialMarking><text>1`x</text></initialMarking></place>',
     '<place id="q"><hlinitialMarking/></place>',
     '<referencePlace id="r" ref="r"/><arc source="r" target="t"/>',
@@ -70,7 +72,8 @@ FROM unnest(ARRAY[
     '<arc source="t" target="p"/>']) AS input;
 SELECT eventmine.model_from_pnml('<pnml><net>
     <place id="p"><initialMarking><value>Default,1</value></initialMarking></place>
-    <transition id="t"/><place id="q"/><arc source="p" target="t"/><arc source="t" target="q"/>
+    <transition id="t"/><place id="q"><capacity><value>0</value></capacity></place>
+    <arc source="p" target="t"><type value="normal"/></arc><arc source="t" target="q"/>
     <finalmarkings><marking><place idref="q"><text>0</text></place></marking></finalmarkings>
     </net></pnml>');
 
