@@ -9,6 +9,14 @@ add_name(List *names, Value name)
 	return name.data ? lappend(names, pnstrdup(name.data, name.length)) : names;
 }
 
+static const char *
+quoted_activity(const CostedNet *net, uint32 activity)
+{
+	List *name = add_name(NIL, name_set_name(&net->activities, activity));
+
+	return name == NIL ? "the null activity" : psprintf("\"%s\"", names_for_message(name));
+}
+
 /* Both are nearly always a slip of spelling, and would pass for a result. */
 static void
 warn_of_strangers(const CostedNet *net, const uint32 *numbers, uint32 count)
@@ -31,10 +39,8 @@ warn_of_strangers(const CostedNet *net, const uint32 *numbers, uint32 count)
 					   names_for_message(unknown)));
 	if (!shares_activity)
 		ereport(WARNING, errmsg("the model and the source have no activity in common"),
-				errdetail(
-					"The model has \"%s\", and the source has \"%s\".",
-					names_for_message(add_name(NIL, name_set_name(&net->activities, 0))),
-					names_for_message(add_name(NIL, name_set_name(&net->activities, numbers[0])))),
+				errdetail("The model has %s, and the source has %s.", quoted_activity(net, 0),
+						  quoted_activity(net, numbers[0])),
 				errhint("Spell the activities as the model does, in a source query."));
 	budget_free(net->budget, is_in_log);
 }

@@ -18,6 +18,7 @@ FROM eventmine.align('runs', :'model', costs => '{"a": {"missing": 10}, "c": {"m
 SELECT * FROM eventmine.deviations('runs', :'model', costs => '{"a": {"missing": 10}, "y": {}}');
 SELECT count(*) FROM eventmine.align('SELECT case_id, upper(activity) AS activity, ts FROM runs',
                                      :'model');
+SELECT count(*) FROM eventmine.align('SELECT case_id, NULL AS activity, ts FROM runs', :'model');
 SELECT eventmine.discover_tree('TABLE runs LIMIT 0'),
        (SELECT count(*) FROM eventmine.align('TABLE runs LIMIT 0', :'model'));
 
