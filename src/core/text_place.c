@@ -39,7 +39,9 @@ errdetail_text_place(const char *place)
 const char *
 text_skip_mark(const char *start)
 {
-	return GetDatabaseEncoding() == PG_UTF8 && strncmp(start, UTF8_MARK, strlen(UTF8_MARK)) == 0
+	bool may_be_utf8 = GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_SQL_ASCII;
+
+	return may_be_utf8 && strncmp(start, UTF8_MARK, strlen(UTF8_MARK)) == 0
 			   ? start + strlen(UTF8_MARK)
 			   : start;
 }

@@ -2,13 +2,14 @@
 
 import itertools
 import json
+import os
 import random
 import subprocess
 import xml.etree.ElementTree as ET
 
 from . import nets
 from .alignments import AlignmentTest
-from .client import SqlError, call_text
+from .client import Database, SqlError, call_text
 from .xes import bytea
 
 
@@ -154,3 +155,11 @@ class Sizes(AlignmentTest):
         names = [f"step {number}" for number in range(20_000)]
         net = self.model("model_from_tree", nets.tree_text(("->", *names)))
         self.assertEqual(self.costs(net, [names[:1], names[5:], names[-1:]]), [19_999, 5, 19_999])
+
+    def test_a_byte_order_mark_is_passed_over_in_sql_ascii(self):
+        db = Database(f"eventmine_models_{os.getpid()}")
+        self.addCleanup(db.drop)
+        self.db.run(f"CREATE DATABASE {db.name} TEMPLATE template0 ENCODING SQL_ASCII LOCALE 'C'")
+        db.run("CREATE EXTENSION eventmine")
+        ((net,),) = db.call("model_from_tree", "\ufeff'é'")
+        self.assertEqual([t["activity"] for t in net["transitions"]], ["é"])
