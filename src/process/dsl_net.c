@@ -41,8 +41,6 @@ link_steps(Builder *builder, int earlier, int later)
 {
 	Step *first = &builder->steps[earlier];
 
-	if (first->after != NIL && llast_int(first->after) == later)
-		return;
 	if (++builder->links > MAX_NET_NODES)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("the pipeline has more than %d links between steps", MAX_NET_NODES),
@@ -98,6 +96,11 @@ resolve_names(Builder *builder)
 				dsl_refuse(&builder->pipeline, previous->place,
 						   psprintf("previous names \"%s\", which is no step", previous->name),
 						   "Names are compared with their case.");
+
+			const List *linked = builder->steps[last_named[name]].after;
+
+			if (linked != NIL && llast_int(linked) == step)
+				continue;
 			for (int i = last_named[name]; i != NO_STEP; i = builder->steps[i].namesake)
 				link_steps(builder, i, step);
 		}

@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/numeric.h"
 
@@ -14,6 +15,7 @@ push_string(JsonbParseState **state, JsonbIteratorToken token, const char *strin
 {
 	JsonbValue value = {.type = jbvNull};
 
+	CHECK_FOR_INTERRUPTS();
 	if (string)
 		value = (JsonbValue){
 			.type = jbvString,
