@@ -6,26 +6,7 @@
 #include "process/frontier.h"
 #include "process/successors.h"
 
-#define FIRST_VISITED 128
 #define NO_STEP PG_UINT32_MAX
-
-typedef struct Visited
-{
-	uint64 key;
-	char status;
-} Visited;
-
-#define SH_PREFIX visited
-#define SH_ELEMENT_TYPE Visited
-#define SH_KEY_TYPE uint64
-#define SH_KEY key
-#define SH_HASH_KEY(table, key) pair_hash(key)
-#define SH_EQUAL(table, a, b) ((a) == (b))
-#define SH_USE_NONDEFAULT_ALLOCATOR
-#define SH_SCOPE static inline
-#define SH_DECLARE
-#define SH_DEFINE
-#include "lib/simplehash.h"
 
 /* The cheapest way to a state that has been visited. */
 typedef struct Step
@@ -47,7 +28,7 @@ struct Aligner
 	uint32 *trace; /* without the activities that the net lacks */
 	uint32 length;
 	Frontier frontier;
-	visited_hash *visited;
+	pairs_hash *visited;
 	Step *steps;
 	uint32 step_count;
 	Move *moves;
@@ -55,18 +36,6 @@ struct Aligner
 	Size step_capacity;
 	Size move_capacity;
 };
-
-static inline void *
-visited_allocate(visited_hash *table, Size bytes)
-{
-	return budget_alloc0(table->private_data, bytes);
-}
-
-static inline void
-visited_free(visited_hash *table, void *pointer)
-{
-	budget_free(table->private_data, pointer);
-}
 
 static inline void
 offer(Aligner *aligner, SearchState state)
@@ -116,11 +85,11 @@ begin_search(Aligner *aligner)
 {
 	Budget *budget = aligner->net->budget;
 
-	if (aligner->visited->size > 16 * Max(aligner->visited->members, FIRST_VISITED) ||
+	if (aligner->visited->size > 16 * Max(aligner->visited->members, FIRST_PAIRS) ||
 		budget_remaining(budget) < aligner->room / 2)
 	{
-		visited_destroy(aligner->visited);
-		aligner->visited = visited_create(budget->context, FIRST_VISITED, budget);
+		pairs_destroy(aligner->visited);
+		aligner->visited = pair_table_create(budget);
 	}
 	if (budget_remaining(budget) < aligner->room / 2)
 	{
@@ -128,7 +97,7 @@ begin_search(Aligner *aligner)
 		aligner->successors = successors_create(aligner->net, aligner->estimate);
 		aligner->room = budget_remaining(budget);
 	}
-	visited_reset(aligner->visited);
+	pairs_reset(aligner->visited);
 	frontier_reset(&aligner->frontier);
 	aligner->step_count = 0;
 	estimate_prepare(aligner->estimate, aligner->trace, aligner->length);
@@ -146,7 +115,7 @@ search(Aligner *aligner, Progress *progress)
 	begin_search(aligner);
 	while (frontier_pop(&aligner->frontier, &state))
 	{
-		visited_insert(aligner->visited, pair_key(state.marking, state.position), &is_visited);
+		pairs_insert(aligner->visited, pair_key(state.marking, state.position), &is_visited);
 		CHECK_FOR_INTERRUPTS();
 		if (is_visited)
 			continue;
@@ -169,11 +138,10 @@ aligner_create(const CostedNet *net)
 	Aligner *aligner = budget_alloc(net->budget, sizeof(Aligner));
 	Progress *progress = progress_create();
 
-	*aligner =
-		(Aligner){.net = net,
-				  .threads = threads_find(net),
-				  .frontier.budget = net->budget,
-				  .visited = visited_create(net->budget->context, FIRST_VISITED, net->budget)};
+	*aligner = (Aligner){.net = net,
+						 .threads = threads_find(net),
+						 .frontier.budget = net->budget,
+						 .visited = pair_table_create(net->budget)};
 	if (!aligner->threads.cover_the_net)
 		markings_check_bounded(net->net, &net->consumers);
 	aligner->estimate = estimate_create(net, &aligner->threads);

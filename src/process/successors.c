@@ -4,42 +4,6 @@
 
 #include "process/successors.h"
 
-#define FIRST_KNOWN 256
-
-typedef struct Known
-{
-	uint64 key;
-	const Successor *items;
-	uint32 count;
-	bool is_final;
-	bool must_match;
-	char status;
-} Known;
-
-#define SH_PREFIX known
-#define SH_ELEMENT_TYPE Known
-#define SH_KEY_TYPE uint64
-#define SH_KEY key
-#define SH_HASH_KEY(table, key) pair_hash(key)
-#define SH_EQUAL(table, a, b) ((a) == (b))
-#define SH_USE_NONDEFAULT_ALLOCATOR
-#define SH_SCOPE static inline
-#define SH_DECLARE
-#define SH_DEFINE
-#include "lib/simplehash.h"
-
-static inline void *
-known_allocate(known_hash *table, Size bytes)
-{
-	return budget_alloc0(table->private_data, bytes);
-}
-
-static inline void
-known_free(known_hash *table, void *pointer)
-{
-	budget_free(table->private_data, pointer);
-}
-
 static void
 locate(Successors *successors, uint32 marking, const Bag *tokens)
 {
@@ -63,7 +27,7 @@ successors_create(const CostedNet *net, const Estimate *estimate)
 
 	*successors = (Successors){.net = net,
 							   .estimate = estimate,
-							   .known = known_create(budget->context, FIRST_KNOWN, budget),
+							   .numbers = pair_table_create(budget),
 							   .chosen = budget_array(budget, uint32, transitions),
 							   .is_chosen = budget_array0(budget, bool, transitions),
 							   .takers_chosen = budget_array0(budget, uint64, places),
@@ -81,7 +45,8 @@ successors_free(Successors *successors)
 	Budget *budget = successors->net->budget;
 
 	markings_free(&successors->markings);
-	known_destroy(successors->known);
+	pairs_destroy(successors->numbers);
+	budget_free(budget, successors->known);
 	arena_free(&successors->lists);
 	budget_free(budget, successors->states);
 	budget_free(budget, successors->chosen);
@@ -270,7 +235,7 @@ fire_chosen(Successors *successors, uint32 next_activity, bool only_first)
 }
 
 static void
-work_out(Successors *successors, uint32 marking, uint32 next_activity, Known *known)
+work_out(Successors *successors, uint32 marking, uint32 next_activity, SuccessorList *known)
 {
 	markings_load(&successors->markings, marking);
 	successors->round++;
@@ -291,9 +256,15 @@ SuccessorList
 successors_of(Successors *successors, uint32 marking, uint32 next_activity)
 {
 	bool is_known;
-	Known *known = known_insert(successors->known, pair_key(marking, next_activity), &is_known);
+	PairEntry *entry =
+		pairs_insert(successors->numbers, pair_key(marking, next_activity), &is_known);
 
 	if (!is_known)
-		work_out(successors, marking, next_activity, known);
-	return (SuccessorList){known->items, known->count, known->is_final, known->must_match};
+	{
+		entry->value = successors->numbers->members - 1;
+		budget_reserve(successors->net->budget, successors->known, successors->known_capacity,
+					   successors->numbers->members);
+		work_out(successors, marking, next_activity, &successors->known[entry->value]);
+	}
+	return successors->known[entry->value];
 }

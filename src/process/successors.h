@@ -12,6 +12,7 @@
 
 #include "process/estimate.h"
 #include "process/markings.h"
+#include "process/pair_table.h"
 
 /* In place of an activity, when no event is left. */
 #define END_OF_TRACE (PG_UINT32_MAX - 1)
@@ -37,7 +38,9 @@ typedef struct Successors
 	Markings markings;
 	uint32 *states; /* for each marking, where each thread's token is */
 	Size state_capacity;
-	struct known_hash *known;
+	pairs_hash *numbers; /* by marking and activity, into `known` */
+	SuccessorList *known;
+	Size known_capacity;
 	Arena lists;
 
 	uint32 *chosen; /* the stubborn set as it grows */
@@ -61,20 +64,6 @@ static inline const uint32 *
 successors_states(const Successors *successors, uint32 marking)
 {
 	return successors->states + (Size) marking * successors->estimate->threads->count;
-}
-
-/* For tables that are keyed by a marking and another number. */
-static inline uint64
-pair_key(uint32 marking, uint32 other)
-{
-	return (uint64) marking << 32 | other;
-}
-
-static inline uint32
-pair_hash(uint64 key)
-{
-	key *= UINT64CONST(0x9E3779B97F4A7C15);
-	return (uint32) ((key ^ key >> 32) * UINT64CONST(0x9E3779B97F4A7C15) >> 32);
 }
 
 #endif
