@@ -55,7 +55,7 @@ missing_cost(const CostedNet *net, uint32 activity)
 }
 
 #define for_each_in_bucket(item, buckets, bucket)                                                  \
-	for (const uint32 *item = (buckets).items + (buckets).starts[bucket];                          \
+	for (const uint32 *(item) = (buckets).items + (buckets).starts[bucket];                        \
 		 (item) < (buckets).items + (buckets).starts[(bucket) + 1]; (item)++)
 
 #endif

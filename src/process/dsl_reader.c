@@ -59,9 +59,10 @@ skip_space(const DslReader *reader, const char *c)
 		{
 			const char *end = strstr(c + 2, "*/");
 
-			if (end == NULL)
+			if (end)
+				c = end + 2;
+			else
 				dsl_refuse(&reader->pipeline, c, "a comment is never closed", "End it with */.");
-			c = end + 2;
 		}
 		else
 			return c;

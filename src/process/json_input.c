@@ -53,10 +53,8 @@ container_of(const JsonInput *input, bool is_object)
 static bool
 next_member(JsonInput *parent, bool is_object, JsonInput *member)
 {
-	int index = parent->members ? member->index + 1 : 0;
-
 	CHECK_FOR_INTERRUPTS();
-	*member = (JsonInput){.parent = parent, .index = index, .hint = parent->hint};
+	*member = (JsonInput){.parent = parent, .index = parent->members_read++, .hint = parent->hint};
 	if (parent->members == NULL)
 	{
 		parent->members = JsonbIteratorInit(container_of(parent, is_object));

@@ -13,6 +13,7 @@ typedef struct JsonInput
 	int index;
 	JsonbValue value;
 	JsonbIterator *members;
+	int members_read;
 	const char *hint;
 } JsonInput;
 

@@ -174,8 +174,9 @@ mine_parts(const Miner *miner, Division division, int depth)
 			children = lappend(children, mine(miner, part, division.kind, depth));
 	}
 	budget_free(miner->traces->budget, division.parts);
-	return division.repeats ? with_silent(TREE_LOOP, linitial(children))
-							: tree_combine(division.kind, children);
+	if (division.repeats)
+		children = lappend(children, tree_create(TREE_SILENT));
+	return tree_combine(division.kind, children);
 }
 
 /* Frees the log before it goes down, so that all the open logs together are no larger than one. */

@@ -33,13 +33,13 @@ add_event(Sublog *log, uint32 activity)
 static bool
 end_trace(Sublog *log, uint32 cases)
 {
-	const SubTrace *last = log->trace_count > 0 ? &log->traces[log->trace_count - 1] : NULL;
-	uint32 start = last ? last->start + last->length : 0;
+	uint32 start = log->traced_events;
 
 	if (start == log->event_count)
 		return false;
 	budget_reserve(log->budget, log->traces, log->trace_capacity, log->trace_count + 1);
 	log->traces[log->trace_count++] = (SubTrace){start, log->event_count - start, cases};
+	log->traced_events = log->event_count;
 	log->cases += cases;
 	return true;
 }

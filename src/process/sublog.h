@@ -20,6 +20,7 @@ typedef struct Sublog
 	SubTrace *traces;
 	uint32 *alphabet; /* the whole log's numbers for the activities that occur, in order */
 	uint32 event_count;
+	uint32 traced_events; /* the rest belong to a trace that is being added */
 	uint32 trace_count;
 	uint32 activity_count;
 	uint64 cases; /* that are not empty */
