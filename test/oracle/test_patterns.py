@@ -1,0 +1,213 @@
+"""Patterns against the oracle. PATTERN_ROUNDS=100 tries a hundred times as many."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
+from itertools import groupby, pairwise
+from pathlib import Path
+from random import Random
+
+from .client import DatabaseTest, SqlError, call_text
+from .pattern_oracle import Match, TooManyRuns, find_matches
+from .pattern_random import holds_several, random_pattern, random_rows, random_term
+from .pattern_tree import Pattern, Row, Term
+
+ROUNDS = int(os.environ.get("PATTERN_ROUNDS", "1"))
+MOST_RUNS = 1500
+START = datetime(2024, 1, 1, tzinfo=timezone.utc)
+COLUMNS = {
+    "trial": "int",
+    "id": "int",
+    "tick": "int",
+    "ts": "timestamptz",
+    "activity": "text",
+    "k": "int",
+    "j": "text",
+    "x": "int",
+}
+
+Check = tuple[str, list[tuple]]  # a query and the rows that it must give
+
+
+def moment(seconds: int | None) -> datetime | None:
+    return None if seconds is None else START + timedelta(seconds=seconds)
+
+
+@dataclass
+class Trial:
+    number: int
+    pattern: Pattern
+    stored: list[Row]  # in the table's order
+    rows: list[Row]  # in the order in which the pattern meets them
+    arguments: dict[str, object]
+    timeouts: bool
+
+    def __str__(self) -> str:
+        lines = [self.rows[0].keys(), *(row.values() for row in self.rows)]
+        table = "\n".join("".join(f"{value!s:>6}" for value in line) for line in lines)
+        return f"{self.pattern}\n{table}\nstored as {[row['id'] for row in self.stored]}"
+
+    def matches(self, **options) -> list[Match]:
+        return find_matches(self.pattern, self.rows, **options)
+
+    def call(self, function: str, suffix: str = "", **named: object) -> str:
+        source = f"SELECT * FROM stream WHERE trial = {self.number}"
+        return call_text(function, source, f"{self.pattern}{suffix}", **self.arguments, **named)
+
+    def events(self, since: int | None = None, as_of: int | None = None) -> Check:
+        call = self.call(
+            "match_events", timeouts=self.timeouts, since=moment(since), as_of=moment(as_of)
+        )
+        query = (
+            "SELECT match_id, variable, seq, event_id, complete,"
+            f" extract(epoch FROM decided_at - '{START}')::float8 AS decided FROM ({call}) m"
+        )
+        is_time = self.arguments["ts"] == "ts"
+        matches = self.matches(timeouts=self.timeouts, since=since, as_of=as_of)
+        return query, [
+            (n, name, seq, str(self.rows[p]["id"]), m.complete, m.decided_at if is_time else None)
+            for n, m in enumerate(matches, 1)
+            for seq, (name, p) in enumerate(m.binding, 1)
+        ]
+
+    def count(self, since: int | None = None, as_of: int | None = None) -> Check:
+        query = self.call("count_matches", since=moment(since), as_of=moment(as_of))
+        return query, [(len(self.matches(since=since, as_of=as_of)),)]
+
+    def returned(self, draw: Random) -> Check:
+        terms = []
+        for name in self.pattern.variables:
+            event = self.pattern.declarations(name)[0]
+            if holds_several(self.pattern, event):
+                terms.append(Term(name, "[]", "array_agg", "id"))
+            else:
+                terms.append(Term(name, column="id"))
+            if (term := random_term(draw, self.pattern, event)).function != "avg":
+                terms.append(term)
+        types = {"array_agg": "int[]", "sum": "bigint", "count": "bigint"}
+        columns = ", ".join(f"c{n} {types.get(t.function, 'int')}" for n, t in enumerate(terms))
+        call = self.call("match", f" RETURN {', '.join(map(str, terms))}")
+        return f"{call} AS m ({columns})", [
+            tuple(t.value([self.rows[p] for p in match.positions(t.variable)]) for t in terms)
+            for match in self.matches()
+        ]
+
+
+def random_trial(draw: Random, number: int, for_polls: bool) -> Trial:
+    while True:
+        pattern, rows = random_pattern(draw), random_rows(draw)
+        if for_polls and pattern.greedy_variables and not pattern.window:
+            continue
+        timeouts = bool(pattern.window) and draw.random() < 0.35
+        stored = draw.sample(rows, len(rows)) if draw.random() < 0.5 else rows
+        ts = "ts" if for_polls else draw.choice(["ts", "ts", "tick"])
+        order_by = draw.choice([None, None, [ts, "id"], [ts, "id"], ["id"]])
+        if order_by == ["id"] and (timeouts or for_polls):
+            order_by = None
+        if order_by is None:
+            rows = sorted(stored, key=lambda row: row["ts"])
+        trial = Trial(number, pattern, stored, rows, {"ts": ts, "order_by": order_by}, timeouts)
+        try:
+            # Most patterns that match nothing are passed over, since they show little.
+            if trial.matches(timeouts=timeouts, most_runs=MOST_RUNS) or draw.random() < 0.3:
+                return trial
+        except TooManyRuns:
+            continue
+
+
+class RandomPatterns(DatabaseTest):
+    def trials(self, seed: str, count: int, for_polls: bool = False) -> list[Trial]:
+        draw = Random(seed)
+        trials = [random_trial(draw, number, for_polls) for number in range(count)]
+        rows = [
+            (t.number, r["id"], r["ts"], moment(r["ts"]), r["type"], r["k"], r["j"], r["x"])
+            for t in trials
+            for r in t.stored
+        ]
+        self.db.load("stream", dict(zip(COLUMNS, zip(*rows, strict=True), strict=True)), COLUMNS)
+        return trials
+
+    def check(self, trials: list[Trial], checks_of: Callable[[Trial], Iterator[Check]]) -> list:
+        """Returns each trial's results."""
+        checks = [(trial, *check) for trial in trials for check in checks_of(trial)]
+        try:
+            results = self.db.results([query for _, query, _ in checks])
+        except SqlError:
+            for trial, query, _ in checks:
+                try:
+                    self.db.rows(query)
+                except SqlError as error:
+                    self.fail(f"{error}\n{trial}\n{query}")
+            raise
+        wrong = [(*c, got) for c, got in zip(checks, results, strict=True) if got != c[2]]
+        if wrong:
+            trial, query, wanted, got = min(wrong, key=lambda w: len(str(w[0].pattern)))
+            self.fail(
+                f"{len(wrong)} of {len(checks)} queries differ. The shortest pattern:\n"
+                f"{trial}\n{query}\ngot    {got!r:.3000}\nwanted {wanted!r:.3000}"
+            )
+        by_trial = groupby(zip(checks, results, strict=True), lambda pair: pair[0][0].number)
+        return [[rows for _, rows in pairs] for _, pairs in by_trial]
+
+    def test_matches_counts_and_returned_values(self):
+        def checks(trial: Trial) -> Iterator[Check]:
+            yield from (trial.events(), trial.count(), trial.returned(Random(trial.number)))
+
+        for number in range(ROUNDS):
+            results = self.check(self.trials(f"batch {number}", 700), checks)
+            self.assertGreater(sum(bool(typed) for *_, typed in results), 0.7 * len(results))
+            timed_out = sum(any(not row[4] for row in events) for events, *_ in results)
+            self.assertGreater(timed_out, 0.08 * len(results))
+
+    def test_polls_give_each_match_once(self):
+        def checks(trial: Trial) -> Iterator[Check]:
+            draw = Random(trial.number)
+            end = trial.rows[-1]["ts"] + (trial.pattern.window or 0)
+            cuts = sorted(set(draw.choices(range(end + 1), k=3)))
+            times = [None, *cuts, draw.choice([end + 1, None])]
+            yield trial.count(*times[1:3])
+            yield trial.events()
+            yield from (trial.events(since, as_of) for since, as_of in pairwise(times))
+
+        def matches(rows: list[tuple]) -> Counter:
+            return Counter(
+                tuple(r[1:] for r in match) for _, match in groupby(rows, lambda r: r[0])
+            )
+
+        for number in range(ROUNDS):
+            trials = self.trials(f"polls {number}", 200, for_polls=True)
+            results = self.check(trials, checks)
+            for trial, (_, batch, *polls) in zip(trials, results, strict=True):
+                self.assertEqual(sum(map(matches, polls), Counter()), matches(batch), f"\n{trial}")
+            spread = sum(sum(map(bool, polls)) > 1 for _, _, *polls in results)
+            self.assertGreater(spread, 0.3 * len(trials))
+
+
+class StoredCases(DatabaseTest):
+    """pattern_cases.jsonl is model-written. same_answer_in names other engines that agreed."""
+
+    def test_each_case(self):
+        lines = Path(__file__).with_name("pattern_cases.jsonl").read_text().splitlines()
+        cases = list(map(json.loads, lines))
+        tables, queries = [], []
+        for number, case in enumerate(cases):
+            columns = ", ".join(
+                f'"{c}" {"text" if c == "type" else "int"}' for c in case["columns"]
+            )
+            data = "".join(f"{row}\n" for row in reversed(case["rows"]))
+            tables.append(
+                f"CREATE TABLE t{number} ({columns});"
+                f"COPY t{number} FROM STDIN (FORMAT csv);\n{data}\\.\n"
+            )
+            arguments = {"activity": "type", "order_by": ["ts", "id"]}
+            queries.append(call_text("match_events", f"t{number}", case["pattern"], **arguments))
+        self.assertTrue(cases)
+        for case, rows in zip(cases, self.db.results(queries, "".join(tables)), strict=True):
+            found = {}
+            for match, variable, _, event, *_ in rows:
+                found.setdefault(match, {}).setdefault(variable, []).append(int(event))
+            with self.subTest(case["name"]):
+                self.assertEqual(list(found.values()), case["matches"], case["pattern"])
