@@ -12,6 +12,7 @@ from . import (
     csv_import,
     logs,
     machine,
+    patterns,
     pipelines,
     process,
     suggestions,
@@ -28,6 +29,7 @@ AREAS: dict[str, list[Part]] = {
     "process": process.PARTS,
     "pipelines": pipelines.PARTS,
     "conformance": conformance.PARTS,
+    "patterns": patterns.PARTS,
 }
 
 
