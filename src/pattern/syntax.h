@@ -1,0 +1,119 @@
+/*
+ * A pattern as it is written. Its SQL stays text, as spans of the pattern. Everything that is made
+ * from a pattern before rows are read lives in the current context.
+ */
+#ifndef EVENTMINE_SYNTAX_H
+#define EVENTMINE_SYNTAX_H
+
+#include "nodes/pg_list.h"
+
+#define MAX_PATTERN_DEPTH 100
+#define MAX_STATES 10000
+#define UNBOUNDED PG_INT32_MAX
+#define ANY_TYPE (-1)
+
+/* From the one that lets a run skip the least. */
+typedef enum Strategy
+{
+	STRICT_CONTIGUITY,
+	PARTITION_CONTIGUITY,
+	SKIP_TILL_NEXT,
+	SKIP_TILL_ANY,
+	NO_STRATEGY
+} Strategy;
+
+typedef enum AfterMatch
+{
+	SKIP_NOTHING,
+	SKIP_TO_NEXT,
+	SKIP_PAST_LAST
+} AfterMatch;
+
+/* With no start, there is none. */
+typedef struct TextSpan
+{
+	const char *start;
+	const char *end;
+} TextSpan;
+
+typedef enum PartKind
+{
+	PART_EVENT,
+	PART_SEQUENCE,
+	PART_UNION
+} PartKind;
+
+typedef struct Part
+{
+	PartKind kind;
+	int number; /* parents come before their children, and siblings in order */
+	const char *place;
+	struct Part *parent;
+	List *children;
+	Strategy step; /* for the edges that begin it */
+	int least;
+	int most;
+	bool is_optional;
+	bool is_greedy;
+	bool is_negated;
+	TextSpan until;
+	int type; /* of an event */
+	int variable;
+	bool has_brackets;
+} Part;
+
+typedef struct Variable
+{
+	char *name;
+	List *parts;
+	bool holds_many;
+	bool is_greedy;
+} Variable;
+
+typedef struct Pattern
+{
+	const char *text;
+	Part *root;
+	List *parts;
+	List *variables;
+	List *types; /* of char * */
+	Strategy strategy;
+	AfterMatch after_match;
+	bool is_greedy;
+	List *keys;       /* of TextSpan *, each a name */
+	List *conditions; /* of TextSpan * */
+	TextSpan within;
+	TextSpan returns;
+} Pattern;
+
+extern const char *strategy_name(Strategy strategy);
+
+/* Raises an error that points at a place in the pattern. `hint` may be NULL. */
+extern void pattern_refuse(const char *pattern, const char *place, int code, const char *problem,
+						   const char *hint);
+
+/* For ereport() and its callbacks. */
+extern int pattern_errposition(const char *pattern, const char *place);
+
+/* Returns -1 if there is none. A name in quotes must have the same case. */
+extern int pattern_find_variable(const Pattern *pattern, const char *name, bool is_quoted);
+
+static inline Variable *
+pattern_variable(const Pattern *pattern, int number)
+{
+	return list_nth(pattern->variables, number);
+}
+
+/* The nearest negated part that is or holds this one, or NULL. */
+extern const Part *part_negation(const Part *part);
+
+/* The outermost part around it, or itself, that repeats within its negation. NULL if none does. */
+extern const Part *part_repetition(const Part *part);
+
+/* A part is within itself, and every part is within NULL. */
+extern bool part_is_within(const Part *part, const Part *outer);
+
+/* Returns -1 or 1 if the first comes before or after the second, and 0 if a match has only one. */
+extern int part_order(const Part *first, const Part *second);
+
+#endif
