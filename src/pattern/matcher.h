@@ -1,0 +1,26 @@
+/*
+ * One pass of a pattern over rows that are in order: each row goes to its partition, and windows
+ * close as time passes.
+ */
+#ifndef EVENTMINE_MATCHER_H
+#define EVENTMINE_MATCHER_H
+
+#include "core/progress.h"
+#include "pattern/program.h"
+#include "pattern/selection.h"
+
+typedef struct MatchRequest
+{
+	const Program *program;
+	const RecordLayout *layout;
+	List *key_fields;
+	Spool *rows;
+	bool is_in_time_order; /* if not, a partition's windows close only by its own rows */
+	Moment as_of;          /* LAST_MOMENT closes every window at the end */
+	SelectionRequest selection;
+} MatchRequest;
+
+/* All that it makes lives in the budget. */
+extern Selection *matcher_run(const MatchRequest *request, Budget *budget, Progress *progress);
+
+#endif
