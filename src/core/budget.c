@@ -52,7 +52,7 @@ budget_charge(Budget *budget, Size bytes)
 		ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
 				errmsg("this call needs more memory than eventmine.max_memory (%s)",
 					   GetConfigOptionByName("eventmine.max_memory", NULL, false)),
-				errhint("Raise eventmine.max_memory, or read fewer events or attributes."));
+				errhint("%s", budget->hint ? budget->hint : "Raise eventmine.max_memory, or read fewer events or attributes."));
 }
 
 void

@@ -16,6 +16,7 @@ typedef struct Budget
 	MemoryContext context;
 	uint64 used;              /* bytes, by this process */
 	pg_atomic_uint64 *shared; /* bytes by all the processes of the call, or NULL if alone */
+	const char *hint;         /* for passing the limit, or NULL for the usual one */
 } Budget;
 
 /* Allocates in a context that others use too, as an aggregate state must. */

@@ -82,8 +82,8 @@ sorts_as_integer(Oid type)
 		   type == TIMEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;
 }
 
-static Oid
-less_than(const Source *source, const Attribute *key, Oid type)
+Oid
+event_order_operator(const Source *source, const Attribute *key, Oid type)
 {
 	Oid less = lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr;
 
@@ -114,7 +114,7 @@ begin_tuplesort(EventOrder *order, const Source *source, const List *keys, Tuple
 		Form_pg_attribute field = TupleDescAttr(fields, number);
 
 		TupleDescCopyEntry(sorted, numbers[i], fields, (AttrNumber) (number + 1));
-		operators[i] = less_than(source, list_nth(keys, i), field->atttypid);
+		operators[i] = event_order_operator(source, list_nth(keys, i), field->atttypid);
 		collations[i] = field->attcollation;
 	}
 	TupleDescInitEntry(sorted, (AttrNumber) count, NULL, INT4OID, -1, 0);

@@ -35,4 +35,7 @@ extern bool event_order_is_null(const EventOrder *order, uint32 event);
 
 extern void event_order_free(EventOrder *order);
 
+/* The less-than of a key's type. One that has none is an error. */
+extern Oid event_order_operator(const Source *source, const Attribute *key, Oid type);
+
 #endif

@@ -26,6 +26,13 @@ result_begin(FunctionCallInfo fcinfo)
 }
 
 void
+result_clear(ResultSet *result)
+{
+	tuplestore_clear(result->set->setResult);
+	result->rows = 0;
+}
+
+void
 result_expect(uint64 rows)
 {
 	if (rows > (uint64) setting_max_result_rows)

@@ -21,6 +21,7 @@ typedef struct ResultSet
 } ResultSet;
 
 extern ResultSet *result_begin(FunctionCallInfo fcinfo);
+extern void result_clear(ResultSet *result);
 
 /* Refuses at once a count of rows that would pass eventmine.max_result_rows. */
 extern void result_expect(uint64 rows);

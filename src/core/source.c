@@ -14,6 +14,7 @@
 #include "parser/parser.h"
 #include "rewrite/rewriteHandler.h"
 #include "tcop/tcopprot.h"
+#include "utils/datetime.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
@@ -311,9 +312,38 @@ wrap_plan(const char *source_text, PlannedStmt *statement, bool parallel_safe)
 	return plan;
 }
 
+/* A date or a timestamp is in UTC, so it is compared with a timestamp, which drops the offset. */
+static List *
+add_bound(List *bounds, Node *ts, Oid type, char *comparison, TimestampTz bound)
+{
+	char written[MAXDATELEN + 1];
+	struct pg_tm tm;
+	fsec_t fraction;
+
+	if (!IS_VALID_TIMESTAMP(bound) || timestamp2tm(bound, NULL, &tm, &fraction, NULL, NULL) != 0)
+		return bounds;
+	tm.tm_isdst = 0;
+	EncodeDateTime(&tm, fraction, true, 0, NULL, USE_ISO_DATES, written);
+
+	TypeCast *cast = makeNode(TypeCast);
+
+	cast->arg = string_literal(pstrdup(written));
+	cast->typeName = makeTypeNameFromOid(type == TIMESTAMPTZOID ? type : TIMESTAMPOID, -1);
+	cast->location = -1;
+	return lappend(bounds, makeA_Expr(AEXPR_OP, SystemFuncName(comparison), ts, (Node *) cast, -1));
+}
+
 SourcePlan *
 source_plan(const Source *source, const List *attributes)
 {
+	return source_plan_between(source, attributes, NULL, InvalidOid, DT_NOBEGIN, DT_NOEND);
+}
+
+SourcePlan *
+source_plan_between(const Source *source, const List *attributes, const Attribute *ts, Oid type,
+					TimestampTz after, TimestampTz until)
+{
+	List *bounds = NIL;
 	List *expressions = NIL;
 	SourceGuard guard;
 	ListCell *attribute;
@@ -321,9 +351,18 @@ source_plan(const Source *source, const List *attributes)
 	foreach(attribute, attributes)
 		expressions = lappend(expressions, attribute_expression(source, lfirst(attribute)));
 
+	SelectStmt *select = (SelectStmt *) select_from(from_item(source), expressions);
+
+	if (ts)
+	{
+		bounds = add_bound(bounds, attribute_expression(source, ts), type, ">", after);
+		bounds = add_bound(bounds, attribute_expression(source, ts), type, "<=", until);
+	}
+	if (bounds != NIL)
+		select->whereClause = (Node *) makeBoolExpr(AND_EXPR, bounds, -1);
 	source_guard_begin(&guard, source->text);
 
-	Query *query = analyze(select_from(from_item(source), expressions), source->text);
+	Query *query = analyze((Node *) select, source->text);
 
 	query = linitial_node(Query, QueryRewrite(query));
 

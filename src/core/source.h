@@ -7,6 +7,7 @@
 #define EVENTMINE_SOURCE_H
 
 #include "access/tupdesc.h"
+#include "datatype/timestamp.h"
 #include "nodes/plannodes.h"
 
 typedef struct SourceColumn
@@ -46,6 +47,14 @@ extern Source *source_open(const char *source_text);
 
 /* Plans a serial read with a field for each attribute. JSON comes as jsonb. */
 extern SourcePlan *source_plan(const Source *source, const List *attributes);
+
+/*
+ * The same, but it may pass over the rows whose `ts`, a time of that type, is not in (after, until].
+ * An index can then serve it. With no `ts`, it reads them all.
+ */
+extern SourcePlan *source_plan_between(const Source *source, const List *attributes,
+									   const Attribute *ts, Oid type, TimestampTz after,
+									   TimestampTz until);
 
 extern SourcePlan *source_plan_restore(const char *source_text, const char *statement);
 

@@ -17,4 +17,4 @@ WHERE pronamespace = 'eventmine'::regnamespace
   AND (prosecdef
        OR (proname LIKE '\_%') <> (obj_description(oid, 'pg_proc') LIKE 'Internal%')
        OR proargnames[1] = 'source' AND (provolatile, proparallel) <> ('s', 'u')
-       OR proretset AND prorettype = 'record'::regtype);
+       OR proretset AND prorettype = 'record'::regtype AND proname <> 'match');

@@ -1,0 +1,12 @@
+/*
+ * A pattern's automaton and the tests on its edges, as text or in DOT.
+ */
+#ifndef EVENTMINE_EXPLAIN_H
+#define EVENTMINE_EXPLAIN_H
+
+#include "pattern/program.h"
+
+extern char *explain_as_text(const Program *program);
+extern char *explain_as_dot(const Program *program);
+
+#endif
