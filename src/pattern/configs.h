@@ -55,7 +55,7 @@ typedef struct Config
 	struct Config *matched;
 
 	/* Its runs in the partition at hand, if the stamp is current. */
-	struct Group *group;
+	struct RunGroup *group;
 	uint64 stamp;
 } Config;
 

@@ -37,7 +37,7 @@ typedef struct History
 struct Partition
 {
 	uint64 holders;
-	struct Group *groups;
+	struct RunGroup *groups;
 	struct Cohort *oldest_cohort;
 	struct Cohort *newest_cohort;
 	History *history; /* NULL until it has had a row */

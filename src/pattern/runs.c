@@ -49,7 +49,7 @@ runs_init(Runs *runs, Slots *slots, MatchBuffer *buffer)
 {
 	*runs = (Runs){.slots = slots, .buffer = buffer};
 	pool_init(&runs->runs, buffer->budget, offsetof(Run, slots) + slots_bytes(slots));
-	pool_init(&runs->groups, buffer->budget, sizeof(Group));
+	pool_init(&runs->groups, buffer->budget, sizeof(RunGroup));
 	runs->table = futures_create(buffer->budget->context, FIRST_RUNS, runs);
 }
 
@@ -74,25 +74,25 @@ run_free(Runs *runs, Run *run)
 }
 
 void
-runs_turn_to(Runs *runs, Group *groups)
+runs_turn_to(Runs *runs, RunGroup *groups)
 {
 	runs->stamp++;
-	for (Group *group = groups; group; group = group->next)
+	for (RunGroup *group = groups; group; group = group->next)
 	{
 		group->config->group = group;
 		group->config->stamp = runs->stamp;
 	}
 }
 
-static Group *
-group_for(Runs *runs, Group **groups, Partition *partition, Config *config)
+static RunGroup *
+group_for(Runs *runs, RunGroup **groups, Partition *partition, Config *config)
 {
 	if (config->stamp == runs->stamp)
 		return config->group;
 
-	Group *group = pool_take(&runs->groups);
+	RunGroup *group = pool_take(&runs->groups);
 
-	*group = (Group){.next = *groups,
+	*group = (RunGroup){.next = *groups,
 					 .link = groups,
 					 .config = config,
 					 .partition = partition ? partition_hold(partition) : NULL};
@@ -104,7 +104,7 @@ group_for(Runs *runs, Group **groups, Partition *partition, Config *config)
 }
 
 void
-runs_add(Runs *runs, Group **groups, Partition *partition, Run *run)
+runs_add(Runs *runs, RunGroup **groups, Partition *partition, Run *run)
 {
 	bool has_twin;
 
@@ -132,7 +132,7 @@ runs_add(Runs *runs, Group **groups, Partition *partition, Run *run)
 void
 runs_remove(Runs *runs, Run *run)
 {
-	Group *group = run->group;
+	RunGroup *group = run->group;
 
 	futures_delete(runs->table, run);
 	dlist_delete(&run->in_group);

@@ -10,14 +10,14 @@
 #include "pattern/buffer.h"
 #include "pattern/configs.h"
 
-typedef struct Group
+typedef struct RunGroup
 {
-	struct Group *next;
-	struct Group **link; /* what points to it */
+	struct RunGroup *next;
+	struct RunGroup **link; /* what points to it */
 	Config *config;
 	dlist_head runs;
 	Partition *partition; /* which it holds, or NULL in a search for a negation */
-} Group;
+} RunGroup;
 
 /* What began in one partition at one time, and so ends with one window. */
 typedef struct Cohort
@@ -35,7 +35,7 @@ typedef struct Run
 {
 	dlist_node in_group;
 	dlist_node in_cohort;
-	Group *group; /* NULL while it is not among the runs */
+	RunGroup *group; /* NULL while it is not among the runs */
 	Config *config;
 	Cohort *cohort; /* NULL without a window */
 	Bindings bindings;
@@ -62,8 +62,8 @@ extern Run *run_create(Runs *runs, Config *config, Cohort *cohort, Bindings bind
 extern void run_free(Runs *runs, Run *run);
 
 /* Must come before runs are added to these groups, and again if another's have been since. */
-extern void runs_turn_to(Runs *runs, Group *groups);
-extern void runs_add(Runs *runs, Group **groups, Partition *partition, Run *run);
+extern void runs_turn_to(Runs *runs, RunGroup *groups);
+extern void runs_add(Runs *runs, RunGroup **groups, Partition *partition, Run *run);
 
 /* The group goes with its last run. */
 extern void runs_remove(Runs *runs, Run *run);

@@ -402,7 +402,7 @@ is_spent(const Stepper *stepper, const Run *run)
 
 /* With no event, the runs only skip. The group may be freed on the way, with its last run. */
 static void
-step_group(Stepper *stepper, Group *group, Event *event, Strategy strictest)
+step_group(Stepper *stepper, RunGroup *group, Event *event, Strategy strictest)
 {
 	Config *config = group->config;
 	Config *idle = configs_skip(stepper->configs, config, strictest, NULL, 0);
@@ -438,7 +438,7 @@ step_group(Stepper *stepper, Group *group, Event *event, Strategy strictest)
 
 /* Runs that have moved join the others only now, so that none meets the row twice. */
 static void
-settle(Stepper *stepper, Group **groups, Partition *partition)
+settle(Stepper *stepper, RunGroup **groups, Partition *partition)
 {
 	if (stepper->moved_count == 0)
 		return;
@@ -452,9 +452,9 @@ settle(Stepper *stepper, Group **groups, Partition *partition)
 }
 
 static inline void
-step_groups(Stepper *stepper, Group *groups, Event *event, Strategy strictest)
+step_groups(Stepper *stepper, RunGroup *groups, Event *event, Strategy strictest)
 {
-	for (Group *group = groups, *next; group; group = next)
+	for (RunGroup *group = groups, *next; group; group = next)
 	{
 		next = group->next;
 		step_group(stepper, group, event, strictest);
@@ -462,7 +462,7 @@ step_groups(Stepper *stepper, Group *groups, Event *event, Strategy strictest)
 }
 
 void
-stepper_step(Stepper *stepper, Group **groups, Event *event, Values start)
+stepper_step(Stepper *stepper, RunGroup **groups, Event *event, Values start)
 {
 	step_groups(stepper, *groups, event, SKIP_TILL_NEXT);
 	(void) fork_run(stepper, stepper->configs->start, NULL, start, event);
@@ -470,7 +470,7 @@ stepper_step(Stepper *stepper, Group **groups, Event *event, Values start)
 }
 
 void
-stepper_skip(Stepper *stepper, Group **groups, Partition *partition, Strategy strictest)
+stepper_skip(Stepper *stepper, RunGroup **groups, Partition *partition, Strategy strictest)
 {
 	step_groups(stepper, *groups, NULL, strictest);
 	settle(stepper, groups, partition);
@@ -484,7 +484,7 @@ negation_occurs(Stepping *stepping, const Part *negation, Partition *partition, 
 	Stepper *stepper = stepping->of_negation[negation->number];
 	const History *history = partition->history;
 	const Row *previous = NULL;
-	Group *groups = NULL;
+	RunGroup *groups = NULL;
 
 	check_stack_depth();
 	for (uint64 number = history ? Max(from, history->first) : to;
