@@ -49,10 +49,13 @@ budget_charge(Budget *budget, Size bytes)
 		budget->shared ? pg_atomic_add_fetch_u64(budget->shared, (int64) bytes) : budget->used;
 
 	if (total > limit_bytes())
-		ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
-				errmsg("this call needs more memory than eventmine.max_memory (%s)",
-					   GetConfigOptionByName("eventmine.max_memory", NULL, false)),
-				errhint("%s", budget->hint ? budget->hint : "Raise eventmine.max_memory, or read fewer events or attributes."));
+		ereport(
+			ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+			errmsg("this call needs more memory than eventmine.max_memory (%s)",
+				   GetConfigOptionByName("eventmine.max_memory", NULL, false)),
+			errhint("%s", budget->hint
+							  ? budget->hint
+							  : "Raise eventmine.max_memory, or read fewer events or attributes."));
 }
 
 void

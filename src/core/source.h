@@ -49,8 +49,8 @@ extern Source *source_open(const char *source_text);
 extern SourcePlan *source_plan(const Source *source, const List *attributes);
 
 /*
- * The same, but it may pass over the rows whose `ts`, a time of that type, is not in (after, until].
- * An index can then serve it. With no `ts`, it reads them all.
+ * The same, but it may pass over the rows whose `ts`, a time of that type, is not in (after,
+ * until]. An index can then serve it. With no `ts`, it reads them all.
  */
 extern SourcePlan *source_plan_between(const Source *source, const List *attributes,
 									   const Attribute *ts, Oid type, TimestampTz after,

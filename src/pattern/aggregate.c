@@ -172,8 +172,8 @@ aggregate_create(const Aggref *call, Budget *budget)
 	get_typlenbyval(aggregate->state_type, &aggregate->state_length, &aggregate->state_by_value);
 	aggregate->inputs = record_layout(inputs, inputs->natts);
 	set_keys(aggregate, inputs);
-	aggregate->is_serialized = aggregate->key_count == 0 && OidIsValid(form->aggserialfn) &&
-							   form->aggtransspace > 0;
+	aggregate->is_serialized =
+		aggregate->key_count == 0 && OidIsValid(form->aggserialfn) && form->aggtransspace > 0;
 	aggregate->is_listed = aggregate->key_count > 0 ||
 						   (aggregate->state_type == INTERNALOID && !aggregate->is_serialized);
 	set_functions(aggregate, form, types);
@@ -322,9 +322,9 @@ replay(Aggregate *aggregate, const Box *last)
 	for (const Box *box = last; box; box = box->previous)
 	{
 		number--;
-		rows[number] =
-			(InputRow){record_values(layout, (const char *) box->data, room + number * layout->count),
-					   record_nulls(layout, (const char *) box->data), number};
+		rows[number] = (InputRow){
+			record_values(layout, (const char *) box->data, room + number * layout->count),
+			record_nulls(layout, (const char *) box->data), number};
 	}
 	if (aggregate->key_count > 0)
 		qsort_interruptible(rows, count, sizeof(InputRow), compare_rows, aggregate);

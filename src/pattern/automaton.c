@@ -86,12 +86,12 @@ new_edge(const Builder *builder, const Way *from, const Way *to, bool goes_round
 	Edge *edge = palloc(sizeof(Edge));
 
 	check_size(builder, ++*builder->work, MAX_EDGES, "edges");
-	*edge = (Edge){
-		.target = to->state,
-		.strategy = goes_round || to->step == NO_STRATEGY ? builder->pattern->strategy : to->step,
-		.leaves = joined(from->leaves, to->leaves),
-		.negations = joined(from->negations, to->negations),
-		.loops = builder->loops};
+	*edge = (Edge){.target = to->state,
+				   .strategy = goes_round || to->step == NO_STRATEGY ? builder->pattern->strategy
+																	 : to->step,
+				   .leaves = joined(from->leaves, to->leaves),
+				   .negations = joined(from->negations, to->negations),
+				   .loops = builder->loops};
 	return edge;
 }
 
@@ -106,7 +106,8 @@ connect(Builder *builder, const List *lasts, const List *firsts, bool goes_round
 		State *state = &builder->automaton.states[((Way *) lfirst(from))->state];
 
 		foreach(to, firsts)
-			state->edges = lappend(state->edges, new_edge(builder, lfirst(from), lfirst(to), goes_round));
+			state->edges =
+				lappend(state->edges, new_edge(builder, lfirst(from), lfirst(to), goes_round));
 	}
 }
 

@@ -66,9 +66,10 @@ add_counts(MatchBuffer *buffer, Bindings a, Bindings b)
 	Numeric sum = numeric_add_opt_error(first, second, NULL);
 
 	if (VARSIZE(sum) > MAX_COUNT_BYTES)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("the number of the pattern's runs has more than %d digits", MAX_COUNT_DIGITS),
-				errhint("Add WITHIN or a key, or use a stricter strategy."));
+		ereport(
+			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("the number of the pattern's runs has more than %d digits", MAX_COUNT_DIGITS),
+			errhint("Add WITHIN or a key, or use a stricter strategy."));
 
 	Bindings total = {DatumGetPointer(box_copy(buffer->budget, sum, VARSIZE(sum))), 0};
 
@@ -185,7 +186,8 @@ chain_compare(const Chain *a, const Chain *b)
 	while ((sides[0] || sides[1]) && !(variable == 0 && goes_on) &&
 		   !(sides[0] == sides[1] && (variable == INT_MAX || goes_on)))
 	{
-		int side = sides[0] == NULL || (sides[1] && sides[1]->row->position < sides[0]->row->position);
+		int side =
+			sides[0] == NULL || (sides[1] && sides[1]->row->position < sides[0]->row->position);
 		const Chain *cell = sides[side];
 		const Chain *other = sides[!side];
 		bool is_in_both = other && other->row == cell->row && other->variable == cell->variable;

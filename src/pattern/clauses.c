@@ -92,7 +92,8 @@ read_bracketed(Pattern *pattern, Tokens *tokens, int depth)
 
 	if (depth == MAX_PATTERN_DEPTH)
 		pattern_refuse(pattern->text, tokens->start, ERRCODE_PROGRAM_LIMIT_EXCEEDED,
-					   psprintf("the pattern is nested more than %d deep", MAX_PATTERN_DEPTH), NULL);
+					   psprintf("the pattern is nested more than %d deep", MAX_PATTERN_DEPTH),
+					   NULL);
 	tokens_skip_item(tokens);
 	read_conjunction(pattern, (TextSpan){start, tokens->previous_end - 1}, depth + 1);
 }

@@ -9,7 +9,6 @@
 
 #define SCRATCH_BYTES 1024
 
-
 /* Reads a number with no exponent. */
 static bool
 read_decimal(Value number, Moment *moment)

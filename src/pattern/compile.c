@@ -36,9 +36,9 @@ make_var(int varno, int number, const Node *like)
 static int
 add_before(Slots *slots, int number)
 {
-	return slots_add(slots, (Slot){.kind = SLOT_BEFORE,
-								   .variable = slots->items[number].variable,
-								   .other = number});
+	return slots_add(
+		slots,
+		(Slot){.kind = SLOT_BEFORE, .variable = slots->items[number].variable, .other = number});
 }
 
 static int
@@ -67,16 +67,17 @@ lower_reference(Lowering *lowering, const Param *param)
 {
 	const Reference *reference = fragment_reference(lowering->fragment, param);
 	const Reference *list = lowering->list;
+	const char *place = lowering->fragment->span.start + param->location;
 	Subscript subscript = reference->subscript;
 	bool is_candidate = bms_is_member(reference->variable, lowering->viewpoint.candidates);
 
 	if (subscript_is_list(subscript) && list == NULL)
-		refuse(lowering, reference->place, "[] and [..i-1] stand for many rows",
+		refuse(lowering, place, "[] and [..i-1] stand for many rows",
 			   "Put them in an aggregate, as in max(b[].price).");
 	if (list && (subscript_is_list(subscript)
 					 ? reference->variable != list->variable || subscript != list->subscript
 					 : reference->variable >= list->variable))
-		refuse(lowering, reference->place, "an aggregate goes over the rows of one variable",
+		refuse(lowering, place, "an aggregate goes over the rows of one variable",
 			   "Beside them it may name only variables that come before that one.");
 	if (subscript_is_list(subscript) ||
 		(is_candidate && (subscript == SUBSCRIPT_NONE || subscript == SUBSCRIPT_CURRENT ||
@@ -139,8 +140,9 @@ lower_aggregate(Lowering *lowering, Aggref *written)
 				 .needs = inner.result.uses};
 
 	foreach(argument, call->args)
-		slot.inputs = lappend(slot.inputs,
-							  ExecInitExpr(plan(lowering, lfirst_node(TargetEntry, argument)->expr), NULL));
+		slot.inputs =
+			lappend(slot.inputs,
+					ExecInitExpr(plan(lowering, lfirst_node(TargetEntry, argument)->expr), NULL));
 	if (call->aggfilter)
 		slot.filter = ExecInitQual(list_make1(plan(lowering, call->aggfilter)), NULL);
 

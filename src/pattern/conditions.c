@@ -122,7 +122,9 @@ can_own(const Placer *placer, const Part *part)
 		bool is_seen = variable == part->variable;
 		ListCell *cell;
 
-		foreach(cell, variable == part->variable ? NIL : pattern_variable(placer->pattern, variable)->parts)
+		foreach(cell, variable == part->variable
+						  ? NIL
+						  : pattern_variable(placer->pattern, variable)->parts)
 		{
 			const Part *other = lfirst(cell);
 
@@ -166,10 +168,10 @@ static Occasion
 occasion_for(const Placer *placer, const Part *owner)
 {
 	static const Occasion occasions[] = {
-		[SUBSCRIPT_NONE] = ON_EVERY_ROW,      [SUBSCRIPT_FIRST] = ON_FIRST_ROW,
-		[SUBSCRIPT_CURRENT] = ON_LATER_ROWS,  [SUBSCRIPT_PREVIOUS] = ON_LATER_ROWS,
-		[SUBSCRIPT_EARLIER] = ON_LATER_ROWS,  [SUBSCRIPT_LAST] = ON_LEAVING,
-		[SUBSCRIPT_ALL] = ON_LEAVING,         [SUBSCRIPT_LENGTH] = ON_LEAVING};
+		[SUBSCRIPT_NONE] = ON_EVERY_ROW,     [SUBSCRIPT_FIRST] = ON_FIRST_ROW,
+		[SUBSCRIPT_CURRENT] = ON_LATER_ROWS, [SUBSCRIPT_PREVIOUS] = ON_LATER_ROWS,
+		[SUBSCRIPT_EARLIER] = ON_LATER_ROWS, [SUBSCRIPT_LAST] = ON_LEAVING,
+		[SUBSCRIPT_ALL] = ON_LEAVING,        [SUBSCRIPT_LENGTH] = ON_LEAVING};
 	Occasion occasion = ON_FIRST_ROW;
 	ListCell *cell;
 

@@ -41,7 +41,8 @@ typedef struct Conditions
 } Conditions;
 
 extern Fragments fragments_scan(const Pattern *pattern, Fields *fields);
-extern Conditions conditions_place(const Pattern *pattern, const Fragments *fragments, Slots *slots);
+extern Conditions conditions_place(const Pattern *pattern, const Fragments *fragments,
+								   Slots *slots);
 
 static inline Bitmapset *
 test_uses(const Test *test)

@@ -105,17 +105,18 @@ make_arrow(const Configs *configs, const RunThread *thread, const Edge *edge)
 	const Part *part = configs->machine->automaton.states[edge->target].part;
 	const Part *repetition = part_repetition(part);
 	bool stays = from && from->variable == part->variable;
-	Arrow arrow = {.thread = thread,
-				   .edge = edge,
-				   .part = part,
-				   .tests = program_tests(program, part),
-				   .may_be_first = !stays,
-				   .may_be_later = stays || (repetition && from && part_is_within(from, repetition)),
-				   .is_vetoed = is_vetoed(program, thread, edge),
-				   .arrival = {.state = edge->target,
-							   .ending = NO_ENDING,
-							   .deferred = thread->deferred | negation_bits(program, edge->negations,
-																			thread->state, DEFERRED)}};
+	Arrow arrow = {
+		.thread = thread,
+		.edge = edge,
+		.part = part,
+		.tests = program_tests(program, part),
+		.may_be_first = !stays,
+		.may_be_later = stays || (repetition && from && part_is_within(from, repetition)),
+		.is_vetoed = is_vetoed(program, thread, edge),
+		.arrival = {.state = edge->target,
+					.ending = NO_ENDING,
+					.deferred = thread->deferred |
+								negation_bits(program, edge->negations, thread->state, DEFERRED)}};
 
 	for (const Part *outer = part; outer; outer = outer->is_negated ? NULL : outer->parent)
 		if (outer->until.start)
@@ -200,8 +201,8 @@ configs_finish(Configs *configs)
 			draft[count++] = draft[i];
 	configs->draft_count = 0;
 
-	uint32 number = name_set_add(&configs->numbers,
-								 (Value){.data = (char *) draft, .length = count * sizeof(RunThread)});
+	uint32 number = name_set_add(
+		&configs->numbers, (Value){.data = (char *) draft, .length = count * sizeof(RunThread)});
 
 	if (number == known)
 	{

@@ -1,7 +1,7 @@
 /*
- * Where in the automaton a run is. One binding may have come by several ways, as through two branches
- * of a union, so that is a set of threads; it is what makes each match count once. Sets are made as
- * they are met, and each only once.
+ * Where in the automaton a run is. One binding may have come by several ways, as through two
+ * branches of a union, so that is a set of threads; it is what makes each match count once. Sets
+ * are made as they are met, and each only once.
  */
 #ifndef EVENTMINE_CONFIGS_H
 #define EVENTMINE_CONFIGS_H
@@ -87,7 +87,8 @@ extern Config *configs_matched(Configs *configs, Config *config);
 static inline const Edge *
 configs_ending(const Configs *configs, const RunThread *thread)
 {
-	return list_nth(configs->machine->automaton.states[thread->state].endings, (int) thread->ending);
+	return list_nth(configs->machine->automaton.states[thread->state].endings,
+					(int) thread->ending);
 }
 
 #endif

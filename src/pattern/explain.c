@@ -1,13 +1,26 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/builtins.h"
 
 #include "core/label.h"
 #include "core/name_set.h"
 #include "core/names.h"
 #include "pattern/explain.h"
 #include "pattern/tokens.h"
+
+/* As a pattern writes it, which has no escapes. */
+static char *
+quoted(const char *type)
+{
+	StringInfoData out;
+
+	initStringInfo(&out);
+	appendStringInfoChar(&out, '\'');
+	for (const char *c = type; *c != '\0'; c++)
+		appendBinaryStringInfo(&out, *c == '\'' ? "''" : c, 1 + (*c == '\''));
+	appendStringInfoChar(&out, '\'');
+	return out.data;
+}
 
 static char *
 component_text(const Pattern *pattern, const Part *part)
@@ -16,8 +29,7 @@ component_text(const Pattern *pattern, const Part *part)
 		return psprintf("%s from %s", part->kind == PART_UNION ? "the union" : "the sequence",
 						component_text(pattern, linitial(part->children)));
 	return psprintf("%s %s",
-					part->type == ANY_TYPE ? "ANY"
-										   : quote_literal_cstr(list_nth(pattern->types, part->type)),
+					part->type == ANY_TYPE ? "ANY" : quoted(list_nth(pattern->types, part->type)),
 					pattern_variable(pattern, part->variable)->name);
 }
 
@@ -26,8 +38,9 @@ state_text(const Program *program, const Automaton *automaton, int state)
 {
 	if (state == START_STATE || state == NO_STATE)
 		return state == START_STATE ? "start" : "match";
-	return psprintf("%d %s", state,
-					pattern_variable(program->pattern, automaton->states[state].part->variable)->name);
+	return psprintf(
+		"%d %s", state,
+		pattern_variable(program->pattern, automaton->states[state].part->variable)->name);
 }
 
 static List *
@@ -61,7 +74,8 @@ edge_lines(const Program *program, const Automaton *automaton, int from, const E
 		const PartTests *tests = program_tests(program, part);
 		const Part *repetition = part_repetition(part);
 		bool is_later = source && source->variable == part->variable;
-		bool may_be_either = !is_later && source && repetition && part_is_within(source, repetition);
+		bool may_be_either =
+			!is_later && source && repetition && part_is_within(source, repetition);
 
 		if (!is_later)
 			lines = add_tests(lines, may_be_either ? "on its first row, if" : "if", &tests->first);
@@ -71,8 +85,8 @@ edge_lines(const Program *program, const Automaton *automaton, int from, const E
 	for (; part; part = part->is_negated ? NULL : part->parent)
 		lines = add_tests(lines, "until", &program_tests(program, part)->until);
 	foreach(cell, edge->negations)
-		lines = lappend(lines,
-						psprintf("with no %s in the gap", component_text(program->pattern, lfirst(cell))));
+		lines = lappend(lines, psprintf("with no %s in the gap",
+										component_text(program->pattern, lfirst(cell))));
 	return lines;
 }
 
@@ -93,7 +107,8 @@ append_automaton_text(StringInfo out, const Program *program, const Automaton *a
 		appendStringInfo(out, "%s\n", state_text(program, automaton, state));
 		foreach(edge, ways_on(&automaton->states[state]))
 		{
-			appendStringInfo(out, "  -> %s:", state_text(program, automaton, ((Edge *) lfirst(edge))->target));
+			appendStringInfo(
+				out, "  -> %s:", state_text(program, automaton, ((Edge *) lfirst(edge))->target));
 			foreach(line, edge_lines(program, automaton, state, lfirst(edge)))
 				appendStringInfo(out, "%s%s\n", foreach_current_index(line) == 0 ? " " : "       ",
 								 (char *) lfirst(line));
@@ -109,14 +124,17 @@ heading_lines(const Program *program)
 	ListCell *key;
 
 	foreach(key, pattern->keys)
-		lines = lappend(lines, psprintf("key %s", tokens_plain_text(pattern->text, *(TextSpan *) lfirst(key))));
+		lines = lappend(
+			lines, psprintf("key %s", tokens_plain_text(pattern->text, *(TextSpan *) lfirst(key))));
 	if (pattern->within.start)
-		lines = lappend(lines, psprintf("within %s", tokens_plain_text(pattern->text, pattern->within)));
+		lines = lappend(lines,
+						psprintf("within %s", tokens_plain_text(pattern->text, pattern->within)));
 	if (pattern->is_greedy)
 		lines = lappend(lines, "only the longest match for each start");
 	if (pattern->after_match != SKIP_NOTHING)
-		lines = lappend(lines, pattern->after_match == SKIP_TO_NEXT ? "after match skip to next"
-																	: "after match skip past last event");
+		lines = lappend(lines, pattern->after_match == SKIP_TO_NEXT
+								   ? "after match skip to next"
+								   : "after match skip past last event");
 	return add_tests(lines, "only if", &program->conditions.constant);
 }
 
@@ -133,7 +151,8 @@ explain_as_text(const Program *program)
 	foreach(cell, program->negations)
 	{
 		appendStringInfo(&out, "\nnegated: %s\n", component_text(program->pattern, lfirst(cell)));
-		append_automaton_text(&out, program, &program_guard(program, lfirst(cell))->machine.automaton);
+		append_automaton_text(&out, program,
+							  &program_guard(program, lfirst(cell))->machine.automaton);
 	}
 	out.data[--out.len] = '\0';
 	return out.data;
@@ -183,15 +202,17 @@ explain_as_dot(const Program *program)
 	initStringInfo(&out);
 	appendStringInfoString(&out, "digraph pattern {\n\tgraph [rankdir=LR fontname=Helvetica ");
 	append_label(&out, heading_lines(program));
-	appendStringInfoString(&out, "];\n\tnode [fontname=Helvetica style=filled fillcolor=\"#dbe6f3\"];\n"
-								 "\tedge [fontname=Helvetica fontsize=10];\n");
+	appendStringInfoString(&out,
+						   "];\n\tnode [fontname=Helvetica style=filled fillcolor=\"#dbe6f3\"];\n"
+						   "\tedge [fontname=Helvetica fontsize=10];\n");
 	append_automaton_dot(&out, program, &program->machine.automaton, 0);
 	foreach(cell, program->negations)
 	{
 		const Part *negation = lfirst(cell);
 
 		appendStringInfo(&out, "\tsubgraph cluster_%d {\n\t", negation->number);
-		append_label(&out, list_make1(psprintf("negated: %s", component_text(program->pattern, negation))));
+		append_label(
+			&out, list_make1(psprintf("negated: %s", component_text(program->pattern, negation))));
 		appendStringInfoString(&out, ";\n");
 		append_automaton_dot(&out, program, &program_guard(program, negation)->machine.automaton,
 							 negation->number);

@@ -1,9 +1,9 @@
 /*
  * A piece of SQL in a pattern, through PostgreSQL's parser.
  *
- * What SQL does not have, such as a[..i-1].price and 80%, is first overwritten by a name of the same
- * length, so errors still point at the right place. In the result each reference is a Param, whose
- * id is its place in `references`, from 1.
+ * What SQL does not have, such as a[..i-1].price and 80%, is first overwritten by a name of the
+ * same length, so errors still point at the right place. In the result each reference is a Param,
+ * whose id is the place in `references`, from 1, of the first like it.
  */
 #ifndef EVENTMINE_FRAGMENT_H
 #define EVENTMINE_FRAGMENT_H

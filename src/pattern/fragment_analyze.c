@@ -73,6 +73,20 @@ compare_places(const void *place, const void *cell)
 	return ((const char *) place > other) - ((const char *) place < other);
 }
 
+/* The parser must see equal references as equal, as for DISTINCT with ORDER BY. */
+static int
+first_alike(const List *references, const Reference *reference)
+{
+	for (int number = 0;; number++)
+	{
+		const Reference *other = list_nth(references, number);
+
+		if (other->percentage == NULL && other->variable == reference->variable &&
+			other->subscript == reference->subscript && other->field == reference->field)
+			return number;
+	}
+}
+
 static Node *
 resolve_name(ParseState *state, ColumnRef *name)
 {
@@ -95,7 +109,7 @@ resolve_name(ParseState *state, ColumnRef *name)
 	if (reference->percentage)
 		return copyObject(reference->percentage);
 	param->paramkind = PARAM_EXTERN;
-	param->paramid = list_cell_number(references, found) + 1;
+	param->paramid = first_alike(references, reference) + 1;
 	param->paramtype = INT4OID;
 	param->paramtypmod = -1;
 	param->location = name->location;
@@ -129,15 +143,18 @@ refuse_other_rows(Node *node, void *analysis)
 static List *
 begin_analysis(Analysis *analysis, const Fragment *fragment, TupleDesc fields)
 {
-	*analysis = (Analysis){fragment, fields, make_parsestate(NULL),
+	*analysis = (Analysis){fragment,
+						   fields,
+						   make_parsestate(NULL),
 						   {error_context_stack, point_into_pattern, analysis}};
 	analysis->state->p_sourcetext = fragment->sql;
 	analysis->state->p_pre_columnref_hook = resolve_name;
 	analysis->state->p_ref_hook_state = analysis;
 	error_context_stack = &analysis->context;
 
-	const SelectStmt *select = castNode(
-		SelectStmt, linitial_node(RawStmt, raw_parser(fragment->sql, RAW_PARSE_PLPGSQL_EXPR))->stmt);
+	const SelectStmt *select =
+		castNode(SelectStmt,
+				 linitial_node(RawStmt, raw_parser(fragment->sql, RAW_PARSE_PLPGSQL_EXPR))->stmt);
 	ListCell *target;
 
 	if (select->targetList == NIL || select->distinctClause || select->fromClause ||

@@ -78,12 +78,10 @@ variable_at(const Pattern *pattern, const Tokens *tokens)
 static Subscript
 read_subscript(const Pattern *pattern, Tokens *tokens, int variable)
 {
-	static const char *const forms[] = {[SUBSCRIPT_FIRST] = "1 ]",
-										[SUBSCRIPT_CURRENT] = "i ]",
-										[SUBSCRIPT_PREVIOUS] = "i - 1 ]",
-										[SUBSCRIPT_EARLIER] = ". . i - 1 ]",
-										[SUBSCRIPT_LAST] = "len ]",
-										[SUBSCRIPT_ALL] = "]"};
+	static const char *const forms[] = {
+		[SUBSCRIPT_FIRST] = "1 ]",        [SUBSCRIPT_CURRENT] = "i ]",
+		[SUBSCRIPT_PREVIOUS] = "i - 1 ]", [SUBSCRIPT_EARLIER] = ". . i - 1 ]",
+		[SUBSCRIPT_LAST] = "len ]",       [SUBSCRIPT_ALL] = "]"};
 
 	if (!tokens_skip(tokens, "["))
 		return SUBSCRIPT_NONE;
@@ -161,9 +159,9 @@ read_percentage(Tokens *tokens)
 	Datum hundredth = DirectFunctionCall3(numeric_in, CStringGetDatum("0.01"),
 										  ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
 
-	reference.percentage = (Node *) makeConst(
-		NUMERICOID, -1, InvalidOid, -1, DirectFunctionCall2(numeric_mul, number, hundredth), false,
-		false);
+	reference.percentage =
+		(Node *) makeConst(NUMERICOID, -1, InvalidOid, -1,
+						   DirectFunctionCall2(numeric_mul, number, hundredth), false, false);
 	tokens_advance(tokens);
 	tokens_advance(tokens);
 	return reference;

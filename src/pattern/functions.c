@@ -33,7 +33,7 @@ typedef struct Output
 	Datum *room; /* for a row's fields */
 	CanonicalType id_type;
 	Scratch scratch;
-	Datum *names;   /* of the variables */
+	Datum *names;    /* of the variables */
 	Values slots[2]; /* for RETURN, before and after a row */
 } Output;
 
@@ -52,11 +52,12 @@ argument_search(FunctionCallInfo fcinfo)
 	SearchRequest request = argument_pattern(fcinfo);
 
 	if (request.pattern->types != NIL)
-		request.activity =
-			attribute_find(request.source, argument_text(fcinfo, ARG_ACTIVITY, "activity"), "activity");
+		request.activity = attribute_find(
+			request.source, argument_text(fcinfo, ARG_ACTIVITY, "activity"), "activity");
 	request.ts = argument_role(fcinfo, ARG_TS, "ts", request.source);
 	request.order_by = argument_order(fcinfo, ARG_TS, ARG_ORDER_BY, request.source);
-	request.since = PG_ARGISNULL(ARG_SINCE) ? NO_MOMENT : (Moment){PG_GETARG_TIMESTAMPTZ(ARG_SINCE), 0};
+	request.since =
+		PG_ARGISNULL(ARG_SINCE) ? NO_MOMENT : (Moment){PG_GETARG_TIMESTAMPTZ(ARG_SINCE), 0};
 	request.as_of =
 		PG_ARGISNULL(ARG_AS_OF) ? LAST_MOMENT : (Moment){PG_GETARG_TIMESTAMPTZ(ARG_AS_OF), 0};
 	return request;
@@ -97,7 +98,6 @@ result_event_id(Output *output, const Row *row)
 	char number[MAXINT8LEN + 1];
 	Value id = {.data = number};
 
-	scratch_reset(&output->scratch);
 	if (field == NO_FIELD)
 		id.length = pg_ulltoa_n(row->spooled.number, number);
 	else if (values.nulls[field] ||
@@ -108,6 +108,7 @@ result_event_id(Output *output, const Row *row)
 	}
 	result_datum(output->result, TEXTOID,
 				 PointerGetDatum(cstring_to_text_with_len(id.data, (int) id.length)));
+	scratch_reset(&output->scratch);
 }
 
 static void
@@ -150,7 +151,8 @@ eventmine_match_events(PG_FUNCTION_ARGS)
 
 	output.names = palloc(variables * sizeof(Datum));
 	for (int variable = 0; variable < variables; variable++)
-		output.names[variable] = CStringGetTextDatum(pattern_variable(request.pattern, variable)->name);
+		output.names[variable] =
+			CStringGetTextDatum(pattern_variable(request.pattern, variable)->name);
 	scratch_init(&output.scratch, search->budget, SCRATCH_BYTES);
 	if (request.event_id)
 		canonical_type_init(&output.id_type,
@@ -174,8 +176,8 @@ give_returned(void *state, const Match *match)
 	for (const Chain *chain = match->chain; chain; chain = chain->next, current = !current)
 	{
 		CHECK_FOR_INTERRUPTS();
-		slots_bind(slots, output->slots[current], chain->variable, values_of(output, chain->row), NULL,
-				   output->slots[!current]);
+		slots_bind(slots, output->slots[current], chain->variable, values_of(output, chain->row),
+				   NULL, output->slots[!current]);
 		slots_release(slots, output->slots[current]);
 	}
 	slots_prepare(slots, returns, (Values){0}, output->slots[current]);
@@ -189,8 +191,8 @@ give_returned(void *state, const Match *match)
 		if (is_null)
 			result_null(output->result);
 		else
-			result_datum(output->result, TupleDescAttr(output->result->set->setDesc, column)->atttypid,
-						 value);
+			result_datum(output->result,
+						 TupleDescAttr(output->result->set->setDesc, column)->atttypid, value);
 	}
 	result_end_row(output->result);
 	slots_release(slots, output->slots[current]);
@@ -247,8 +249,8 @@ eventmine_explain_pattern(PG_FUNCTION_ARGS)
 				errmsg("format must be text or dot, not \"%s\"", format));
 
 	Search *search = search_compile(&request);
-	text *explained =
-		cstring_to_text(is_dot ? explain_as_dot(search->program) : explain_as_text(search->program));
+	text *explained = cstring_to_text(is_dot ? explain_as_dot(search->program)
+											 : explain_as_text(search->program));
 
 	budget_destroy(search->budget);
 	PG_RETURN_TEXT_P(explained);

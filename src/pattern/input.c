@@ -187,7 +187,8 @@ sort_spool(Input *input)
 	budget_charge(input->budget, input->memory);
 	progress_phase(input->progress, "sorting the rows", "rows");
 	spool_rewind(input->spool);
-	for (const SpooledRow *row; (row = spool_next(input->spool)); progress_step(input->progress, done++))
+	for (const SpooledRow *row; (row = spool_next(input->spool));
+		 progress_step(input->progress, done++))
 	{
 		const Datum *values = record_values(layout, spooled_record(row), input->room);
 
@@ -195,7 +196,8 @@ sort_spool(Input *input)
 		for (int i = 0; i < count; i++)
 		{
 			slot->tts_values[i] = values[input->keys[i].ssup_attno];
-			slot->tts_isnull[i] = record_nulls(layout, spooled_record(row))[input->keys[i].ssup_attno];
+			slot->tts_isnull[i] =
+				record_nulls(layout, spooled_record(row))[input->keys[i].ssup_attno];
 		}
 		budget_reserve(input->budget, bytes, capacity, VARHDRSZ + row->size);
 		SET_VARSIZE(bytes, VARHDRSZ + row->size);
@@ -235,9 +237,9 @@ set_keys(Input *input)
 		int field = list_nth_int(request->order_fields, i);
 		Form_pg_attribute described = TupleDescAttr(request->plan->fields, field);
 
-		input->operators[i] = event_order_operator(
-			request->fields->source, list_nth(request->fields->attributes, field),
-			described->atttypid);
+		input->operators[i] =
+			event_order_operator(request->fields->source,
+								 list_nth(request->fields->attributes, field), described->atttypid);
 		input->keys[i].ssup_cxt = CurrentMemoryContext;
 		input->keys[i].ssup_collation = described->attcollation;
 		input->keys[i].ssup_attno = (AttrNumber) field;
@@ -272,17 +274,17 @@ input_read(const InputRequest *request, Budget *budget, Progress *progress)
 {
 	int types = list_length(request->types);
 	Size memory = Max(Min((Size) work_mem * 1024, budget_remaining(budget) / 4), MIN_MEMORY);
-	Input input = {.request = request,
-				   .budget = budget,
-				   .progress = progress,
-				   .memory = memory,
-				   .spool = spool_create(budget, memory),
-				   .per_row =
-					   AllocSetContextCreate(budget->context, "eventmine row", ALLOCSET_SMALL_SIZES),
-				   .types = palloc(types * sizeof(Value)),
-				   .is_type_seen = palloc0(types * sizeof(bool)),
-				   .room = palloc(request->layout->count * sizeof(Datum)),
-				   .is_sorted = true};
+	Input input = {
+		.request = request,
+		.budget = budget,
+		.progress = progress,
+		.memory = memory,
+		.spool = spool_create(budget, memory),
+		.per_row = AllocSetContextCreate(budget->context, "eventmine row", ALLOCSET_SMALL_SIZES),
+		.types = palloc(types * sizeof(Value)),
+		.is_type_seen = palloc0(types * sizeof(bool)),
+		.room = palloc(request->layout->count * sizeof(Datum)),
+		.is_sorted = true};
 
 	for (int type = 0; type < types; type++)
 		input.types[type] = (Value){.data = list_nth(request->types, type),

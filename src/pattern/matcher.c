@@ -58,7 +58,8 @@ close_window(Matcher *matcher, Cohort *cohort)
 
 		CHECK_FOR_INTERRUPTS();
 		if (set)
-			*set = bindings_join(matcher->buffer, *set, bindings_hold(matcher->buffer, run->bindings));
+			*set =
+				bindings_join(matcher->buffer, *set, bindings_hold(matcher->buffer, run->bindings));
 		runs_remove(&stepper->runs, run);
 		run_free(&stepper->runs, run);
 	}
@@ -131,7 +132,8 @@ step(Matcher *matcher, Event *event, bool goes_in_history)
 	if (goes_in_history)
 	{
 		if (event->row == NULL)
-			event->row = row_create(matcher->partitions, partition, event->spooled, event->position);
+			event->row =
+				row_create(matcher->partitions, partition, event->spooled, event->position);
 		history_add(matcher->partitions, event->row);
 
 		/* Its cohort drops it. Without a window, only a run that is alive can ask about it. */
@@ -206,8 +208,8 @@ begin(Matcher *matcher, const MatchRequest *request, Budget *budget)
 		.program = program,
 		.clock = request->selection.clock,
 		.partitions = partitions_create(request->key_fields, program->slots->fields, budget)};
-	matcher->buffer = buffer_create(
-		matcher->partitions, request->selection.give == NULL && !pattern_chooses_matches(pattern));
+	matcher->buffer = buffer_create(matcher->partitions, request->selection.give == NULL &&
+															 !pattern_chooses_matches(pattern));
 	matcher->selection = selection_create(&request->selection, matcher->buffer);
 	matcher->stepping =
 		(Stepping){.program = program,

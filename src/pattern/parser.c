@@ -207,8 +207,9 @@ read_component(Parser *parser, int depth)
 	bool is_negated = tokens_skip(tokens, "!") || tokens_skip(tokens, "~");
 
 	if (is_negated && step != NO_STRATEGY)
-		refuse(parser, start, "a negation cannot have a contiguity of its own",
-			   "It covers the whole gap. For the next row alone, write NEXT ANY x and a condition.");
+		refuse(
+			parser, start, "a negation cannot have a contiguity of its own",
+			"It covers the whole gap. For the next row alone, write NEXT ANY x and a condition.");
 
 	Part *part = tokens_are(tokens, "seq (") || tokens_are(tokens, "(") ? read_group(parser, depth)
 																		: read_event(parser);

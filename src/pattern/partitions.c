@@ -85,7 +85,8 @@ partitions_key(Partitions *partitions, Values row, Value *key)
 	{
 		int field = partitions->key_fields[i];
 		Oid type = partitions->key_types[i].base_type;
-		int64 number = type == INT4OID ? DatumGetInt32(row.datums[field]) : (int64) row.datums[field];
+		int64 number =
+			type == INT4OID ? DatumGetInt32(row.datums[field]) : (int64) row.datums[field];
 		Value part = {.data = (const char *) &number, .length = sizeof(number)};
 
 		if (row.nulls[field])

@@ -47,10 +47,10 @@ note_edge_negation(Program *program, const Part *negation, bool is_nested, const
 		pattern_refuse(program->pattern->text, negation->place, ERRCODE_FEATURE_NOT_SUPPORTED,
 					   psprintf("a negated sequence cannot %s with a negation", side), NULL);
 	if (program->pattern->within.start == NULL)
-		pattern_refuse(program->pattern->text, negation->place, ERRCODE_SYNTAX_ERROR,
-					   psprintf("a match can %s with this negation, so the pattern needs a window",
-								side),
-					   "Add WITHIN, which says how far the absence must reach.");
+		pattern_refuse(
+			program->pattern->text, negation->place, ERRCODE_SYNTAX_ERROR,
+			psprintf("a match can %s with this negation, so the pattern needs a window", side),
+			"Add WITHIN, which says how far the absence must reach.");
 }
 
 static void
@@ -125,7 +125,8 @@ add_edge_uses(const Program *program, const Automaton *automaton, Bitmapset *use
 	const Part *part = automaton->states[edge->target].part;
 	const PartTests *tests = program_tests(program, part);
 
-	uses = bms_add_members(bms_add_members(uses, test_uses(&tests->first)), test_uses(&tests->later));
+	uses =
+		bms_add_members(bms_add_members(uses, test_uses(&tests->first)), test_uses(&tests->later));
 	if (tests->bound_slot != NO_SLOT)
 		uses = bms_add_member(uses, tests->bound_slot);
 	for (; part; part = part->is_negated ? NULL : part->parent)

@@ -93,9 +93,9 @@ group_for(Runs *runs, RunGroup **groups, Partition *partition, Config *config)
 	RunGroup *group = pool_take(&runs->groups);
 
 	*group = (RunGroup){.next = *groups,
-					 .link = groups,
-					 .config = config,
-					 .partition = partition ? partition_hold(partition) : NULL};
+						.link = groups,
+						.config = config,
+						.partition = partition ? partition_hold(partition) : NULL};
 	dlist_init(&group->runs);
 	if (group->next)
 		group->next->link = &group->next;
@@ -110,7 +110,8 @@ runs_add(Runs *runs, RunGroup **groups, Partition *partition, Run *run)
 
 	run->group = group_for(runs, groups, partition, run->config);
 
-	uint64 place = (uintptr_t) run->group * UINT64CONST(0xD6E8FEB86659FD93) + (uintptr_t) run->cohort;
+	uint64 place =
+		(uintptr_t) run->group * UINT64CONST(0xD6E8FEB86659FD93) + (uintptr_t) run->cohort;
 	uint64 hash = slots_hash(runs->slots, run_values(runs, run)) ^ place;
 
 	run->hash = (uint32) ((hash ^ hash >> 32) * UINT64CONST(0x9E3779B97F4A7C15) >> 32);

@@ -1,6 +1,7 @@
 /*
  * The runs that are alive. A partition's runs are grouped by their place in the automaton, so a row
- * passes over those that cannot use it. A run that is added merges with one that has the same future.
+ * passes over those that cannot use it. A run that is added merges with one that has the same
+ * future.
  */
 #ifndef EVENTMINE_RUNS_H
 #define EVENTMINE_RUNS_H

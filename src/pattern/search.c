@@ -49,10 +49,10 @@ compile_returns(Search *search, const Fragment *fragment)
 		foreach(part, variable->parts)
 			is_bound |= part_negation(lfirst(part)) == NULL;
 		if (!is_bound)
-			pattern_refuse(pattern->text, reference->place, ERRCODE_INVALID_COLUMN_REFERENCE,
-						   psprintf("variable \"%s\" is negated, so it has no row to return",
-									variable->name),
-						   NULL);
+			pattern_refuse(
+				pattern->text, reference->place, ERRCODE_INVALID_COLUMN_REFERENCE,
+				psprintf("variable \"%s\" is negated, so it has no row to return", variable->name),
+				NULL);
 	}
 	search->return_slots = slots_create(search->plan->fields, search->budget);
 	foreach(cell, fragment_expressions(fragment, search->plan->fields, search->request.returned))
@@ -85,7 +85,8 @@ search_compile(const SearchRequest *request)
 	foreach(cell, pattern->keys)
 		search->key_fields = list_append_unique_int(
 			search->key_fields,
-			fields_add(fields, fragment_attribute(pattern, *(TextSpan *) lfirst(cell), request->source)));
+			fields_add(fields,
+					   fragment_attribute(pattern, *(TextSpan *) lfirst(cell), request->source)));
 
 	Fragments fragments = fragments_scan(pattern, fields);
 	int kept = list_length(fields->attributes);
@@ -107,7 +108,8 @@ search_prepare(const SearchRequest *request)
 	bool is_poll = has_since(request) || has_as_of(request);
 
 	search->clock = clock_create(
-		pattern, request->ts ? TupleDescAttr(search->plan->fields, search->ts_field)->atttypid : InvalidOid,
+		pattern,
+		request->ts ? TupleDescAttr(search->plan->fields, search->ts_field)->atttypid : InvalidOid,
 		search->budget);
 	if (is_poll && !search->clock->is_time)
 		refuse("since and as_of need a ts that is a time",
@@ -118,7 +120,8 @@ search_prepare(const SearchRequest *request)
 	if (request->has_timeouts && !search->clock->has_window)
 		refuse("timeouts need a window", "Add WITHIN to the pattern.");
 	if (moment_compare(request->since, request->as_of) > 0)
-		refuse("since is later than as_of", "A poll returns what was decided after since, up to as_of.");
+		refuse("since is later than as_of",
+			   "A poll returns what was decided after since, up to as_of.");
 	return search;
 }
 
@@ -167,32 +170,35 @@ read_rows(Search *search, Progress *progress)
 						  .order_fields = search->order_fields,
 						  .ts_field = search->ts_field,
 						  .clock = search->clock,
-						  .needs_time = is_poll || search->clock->has_window || is_in_time_order(search),
+						  .needs_time =
+							  is_poll || search->clock->has_window || is_in_time_order(search),
 						  .latest = request->as_of};
 
-	return (MatchRequest){
-		.program = program,
-		.layout = &search->layout,
-		.key_fields = search->key_fields,
-		.rows = input_read(&input, search->budget, progress),
-		.is_in_time_order = is_in_time_order(search),
-		.as_of = request->as_of,
-		.selection = {.pattern = request->pattern,
-					  .clock = search->clock,
-					  .since = request->since,
-					  .has_timeouts = request->has_timeouts,
-					  .is_delayed = request->pattern->is_greedy || request->has_timeouts ||
-									program->has_trailing_negation}};
+	return (MatchRequest){.program = program,
+						  .layout = &search->layout,
+						  .key_fields = search->key_fields,
+						  .rows = input_read(&input, search->budget, progress),
+						  .is_in_time_order = is_in_time_order(search),
+						  .as_of = request->as_of,
+						  .selection = {.pattern = request->pattern,
+										.clock = search->clock,
+										.since = request->since,
+										.has_timeouts = request->has_timeouts,
+										.is_delayed = request->pattern->is_greedy ||
+													  request->has_timeouts ||
+													  program->has_trailing_negation}};
 }
 
-/* Returns false if it only counted the result's end. What a pass leaves is freed before the next. */
+/* Returns false if it only counted the result's end. What a pass leaves is freed before the next.
+ */
 static bool
 list_once(Search *search, const MatchRequest *request, Progress *progress)
 {
 	Budget *budget = search->budget;
 	Budget before = *budget;
 
-	budget->context = AllocSetContextCreate(before.context, "eventmine pass", ALLOCSET_DEFAULT_SIZES);
+	budget->context =
+		AllocSetContextCreate(before.context, "eventmine pass", ALLOCSET_DEFAULT_SIZES);
 
 	bool is_whole = !selection_has_stopped(matcher_run(request, budget, progress));
 

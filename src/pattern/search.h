@@ -15,8 +15,8 @@ typedef struct SearchRequest
 	Attribute *ts;
 	Attribute *event_id;
 	List *order_by;
-	Moment since;     /* or NO_MOMENT */
-	Moment as_of;     /* or LAST_MOMENT */
+	Moment since;      /* or NO_MOMENT */
+	Moment as_of;      /* or LAST_MOMENT */
 	bool numbers_rows; /* so it must read them all */
 	bool has_timeouts;
 	TupleDesc returned; /* the columns for RETURN, or NULL */

@@ -36,8 +36,9 @@ keep(Selection *selection, Chain *chain, Moment time, bool is_complete)
 {
 	budget_reserve(selection->buffer->budget, selection->waiting, selection->waiting_capacity,
 				   selection->waiting_count + 1);
-	selection->waiting[selection->waiting_count++] = (Match){
-		chain, moment_compare(time, NO_MOMENT) == 0 ? chain->last->spooled.time : time, is_complete};
+	selection->waiting[selection->waiting_count++] =
+		(Match){chain, moment_compare(time, NO_MOMENT) == 0 ? chain->last->spooled.time : time,
+				is_complete};
 }
 
 /* Returns whether they are to be given out. */
@@ -90,10 +91,12 @@ rows_of_variable(const Chain *chain, int variable)
 static int
 compare_preference(const Pattern *pattern, const Chain *a, const Chain *b)
 {
-	int64 shorter = pattern->is_greedy ? (int64) (b ? b->length : 0) - (int64) (a ? a->length : 0) : 0;
+	int64 shorter =
+		pattern->is_greedy ? (int64) (b ? b->length : 0) - (int64) (a ? a->length : 0) : 0;
 
 	for (int variable = 0;
-		 pattern->is_greedy && shorter == 0 && variable < list_length(pattern->variables); variable++)
+		 pattern->is_greedy && shorter == 0 && variable < list_length(pattern->variables);
+		 variable++)
 		if (pattern_variable(pattern, variable)->is_greedy)
 			shorter = rows_of_variable(b, variable) - rows_of_variable(a, variable);
 	return shorter != 0 ? (shorter > 0 ? 1 : -1) : chain_compare(a, b);

@@ -33,8 +33,8 @@ typedef struct Selection
 {
 	SelectionRequest request;
 	MatchBuffer *buffer;
-	Bindings counted;  /* when the buffer only counts */
-	uint64 chosen;     /* otherwise */
+	Bindings counted; /* when the buffer only counts */
+	uint64 chosen;    /* otherwise */
 	double result_rows;
 	Match *waiting;
 	Size waiting_count;
@@ -48,7 +48,8 @@ typedef struct Selection
 extern Selection *selection_create(const SelectionRequest *request, MatchBuffer *buffer);
 
 /* Takes the set. A time of NO_MOMENT means each match's last row. */
-extern void selection_decide(Selection *selection, Bindings matches, Moment time, bool are_complete);
+extern void selection_decide(Selection *selection, Bindings matches, Moment time,
+							 bool are_complete);
 
 /* Gives out what nothing that is decided after this time can come before. */
 extern void selection_flush(Selection *selection, Moment time);

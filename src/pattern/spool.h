@@ -1,6 +1,6 @@
 /*
- * Rows in the order in which they were added, in memory and then in a temporary file. It can be read
- * any number of times.
+ * Rows in the order in which they were added, in memory and then in a temporary file. It can be
+ * read any number of times.
  *
  * This is not a tuplestore, whose forming and deforming of a tuple would take as long as matching.
  */

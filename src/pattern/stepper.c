@@ -104,8 +104,8 @@ may_leave(const Stepper *stepper, const Edge *edge, const Event *event, Values r
 	ListCell *cell;
 
 	foreach(cell, edge->leaves)
-		if (!holds(stepper, &program_tests(stepper->stepping->program, lfirst(cell))->leaving, event,
-				   run))
+		if (!holds(stepper, &program_tests(stepper->stepping->program, lfirst(cell))->leaving,
+				   event, run))
 			return false;
 	return true;
 }
@@ -124,8 +124,8 @@ can_use(const Stepper *stepper, const Arrow *arrow, const Event *event, Values r
 	if (!arrow->is_plain)
 	{
 		foreach(cell, arrow->untils)
-			if (holds(stepper, &program_tests(stepper->stepping->program, lfirst(cell))->until, event,
-					  run))
+			if (holds(stepper, &program_tests(stepper->stepping->program, lfirst(cell))->until,
+					  event, run))
 				return false;
 		if (!may_leave(stepper, arrow->edge, event, run))
 			return false;
@@ -176,7 +176,8 @@ start_of_window(const Stepping *stepping, const Event *event)
 	for (uint64 high = history_end(event->partition); low < high;)
 	{
 		uint64 middle = low + (high - low) / 2;
-		Moment deadline = clock_deadline(stepping->clock, history_row(history, middle)->spooled.time);
+		Moment deadline =
+			clock_deadline(stepping->clock, history_row(history, middle)->spooled.time);
 
 		if (moment_compare(deadline, event->spooled->time) <= 0)
 			low = middle + 1;
@@ -187,7 +188,8 @@ start_of_window(const Stepping *stepping, const Event *event)
 }
 
 static bool
-deferred_gap_has_negated(Stepping *stepping, const RunThread *thread, const Event *event, Values run)
+deferred_gap_has_negated(Stepping *stepping, const RunThread *thread, const Event *event,
+						 Values run)
 {
 	ListCell *cell;
 
@@ -222,7 +224,8 @@ wait_for_window(Stepper *stepper, Run *run, const Event *event)
 {
 	Runs *runs = &stepper->runs;
 	Config *config = configs_finish(stepper->configs);
-	Run *waiting = run_create(runs, config, run->cohort, bindings_hold(runs->buffer, run->bindings));
+	Run *waiting =
+		run_create(runs, config, run->cohort, bindings_hold(runs->buffer, run->bindings));
 
 	slots_copy(runs->slots, run_values(runs, run), config->keeps, run_values(runs, waiting));
 	if (config->needs_mark)
@@ -255,8 +258,8 @@ try_endings(Stepper *stepper, Run *run, const Event *event)
 				break;
 			if ((is_match = ending->negations == NIL))
 				break;
-			configs_draft(configs,
-						  (RunThread){.state = thread->state, .ending = foreach_current_index(cell)});
+			configs_draft(configs, (RunThread){.state = thread->state,
+											   .ending = foreach_current_index(cell)});
 		}
 	if (is_match)
 	{
@@ -284,7 +287,8 @@ note_gaps(const Stepper *stepper, const Arrow *arrow, const Event *event, Values
 
 		if (negation_timing(program, lfirst(cell), arrow->thread->state) != DEFERRED)
 			continue;
-		set_mark(to, slot, arrow->thread->state == START_STATE ? FROM_WINDOW : mark_of(stepper, from));
+		set_mark(to, slot,
+				 arrow->thread->state == START_STATE ? FROM_WINDOW : mark_of(stepper, from));
 		set_mark(to, slot + 1, event->history_before);
 	}
 }
@@ -320,7 +324,8 @@ take_row(Stepper *stepper, const Run *run, Values from, const Arrow **arrows, in
 										  : stepping->cohort_for(stepping->state, event);
 
 	if (event->row == NULL && !runs->buffer->only_counts)
-		event->row = row_create(stepping->partitions, event->partition, event->spooled, event->position);
+		event->row =
+			row_create(stepping->partitions, event->partition, event->spooled, event->position);
 
 	/* A search asks only whether there is a match, so its runs need no count. */
 	Run *next = run_create(runs, config, cohort,
@@ -343,7 +348,8 @@ take_row(Stepper *stepper, const Run *run, Values from, const Arrow **arrows, in
 		run_free(runs, next);
 }
 
-/* Forks the run for each variable that can take the row. Returns whether any thread could use it. */
+/* Forks the run for each variable that can take the row. Returns whether any thread could use it.
+ */
 static bool
 fork_run(Stepper *stepper, const Config *config, const Run *run, Values values, Event *event)
 {
@@ -364,9 +370,9 @@ fork_run(Stepper *stepper, const Config *config, const Run *run, Values values, 
 		}
 		is_usable = stepper->usable[arrow->thread - config->threads] = true;
 		if (arrow->is_vetoed ||
-			(arrow->edge->negations && gap_has_negated(stepper, arrow->thread, arrow->edge,
-													   event->partition, values,
-													   event->history_before, SEARCHED)))
+			(arrow->edge->negations &&
+			 gap_has_negated(stepper, arrow->thread, arrow->edge, event->partition, values,
+							 event->history_before, SEARCHED)))
 			continue;
 		if (count > 0 && stepper->fired[0]->part->variable != arrow->part->variable)
 		{
@@ -407,7 +413,8 @@ step_group(Stepper *stepper, RunGroup *group, Event *event, Strategy strictest)
 	Config *config = group->config;
 	Config *idle = configs_skip(stepper->configs, config, strictest, NULL, 0);
 	bool may_be_used = event && may_use(stepper, config, event);
-	bool may_be_met = event && (config->watched || config->untils) && may_meet_guard(stepper, config, event);
+	bool may_be_met =
+		event && (config->watched || config->untils) && may_meet_guard(stepper, config, event);
 	const dlist_node *end = &group->runs.head;
 
 	if (idle == config && !may_be_used && !may_be_met)
@@ -504,7 +511,8 @@ negation_occurs(Stepping *stepping, const Part *negation, Partition *partition, 
 		CHECK_FOR_INTERRUPTS();
 		if (previous && row->position != previous->position + 1)
 			stepper_skip(stepper, &groups, partition,
-						 row->ordinal == previous->ordinal + 1 ? PARTITION_CONTIGUITY : SKIP_TILL_NEXT);
+						 row->ordinal == previous->ordinal + 1 ? PARTITION_CONTIGUITY
+															   : SKIP_TILL_NEXT);
 		stepper_step(stepper, &groups, &event, run);
 		previous = row;
 	}

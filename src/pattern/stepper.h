@@ -59,7 +59,8 @@ extern bool stepper_may_start(Stepper *stepper, const Event *event);
 extern void stepper_step(Stepper *stepper, RunGroup **groups, Event *event, Values start);
 
 /* Has the runs skip a row that only strategies from `strictest` on may skip. */
-extern void stepper_skip(Stepper *stepper, RunGroup **groups, Partition *partition, Strategy strictest);
+extern void stepper_skip(Stepper *stepper, RunGroup **groups, Partition *partition,
+						 Strategy strictest);
 
 /* Once a run's window has closed: whether it is a match by now, or has timed out. */
 extern bool stepper_is_match_at_close(Stepper *stepper, Run *run);

@@ -187,9 +187,10 @@ tokens_refuse(const Tokens *tokens, const char *expected, const char *hint)
 	int shown = clip_bytes(tokens->start, tokens->end - tokens->start, MAX_QUOTED_BYTES);
 
 	pattern_refuse(tokens->pattern, tokens->start, ERRCODE_SYNTAX_ERROR,
-				   tokens->kind == TOKEN_END ? psprintf("the pattern lacks %s", expected)
-											 : psprintf("the pattern has \"%.*s\" where it needs %s",
-														shown, tokens->start, expected),
+				   tokens->kind == TOKEN_END
+					   ? psprintf("the pattern lacks %s", expected)
+					   : psprintf("the pattern has \"%.*s\" where it needs %s", shown,
+								  tokens->start, expected),
 				   hint);
 }
 
@@ -211,7 +212,8 @@ tokens_skip_item(Tokens *tokens)
 		if (tokens->kind == TOKEN_END && depth > 0)
 			refuse_unclosed(tokens, start, "a bracket");
 		if (tokens->kind == TOKEN_MARK)
-			depth += (strchr("([{", *tokens->start) != NULL) - (strchr(")]}", *tokens->start) != NULL);
+			depth +=
+				(strchr("([{", *tokens->start) != NULL) - (strchr(")]}", *tokens->start) != NULL);
 		if (depth < 0)
 			pattern_refuse(tokens->pattern, start, ERRCODE_SYNTAX_ERROR,
 						   "a bracket in the pattern closes nothing", NULL);

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
+from . import workloads
 from .db import SQL, BenchError, psql_file, value
 from .report import Part, Row, target_row
 from .timing import compare, sql_timer
@@ -13,6 +14,7 @@ FUNCTIONS = ("dfg", "activities", "variants", "cases", "process_map")
 
 @cache
 def generated(events: int) -> str:
+    events = max(round(events * workloads.scale()), 100)
     table = f"process_{events}"
     psql_file(SQL / "process_log.sql", table=table, events=events)
     return table
