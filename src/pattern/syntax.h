@@ -90,7 +90,7 @@ extern const char *strategy_name(Strategy strategy);
 
 /* Raises an error that points at a place in the pattern. `hint` may be NULL. */
 extern void pattern_refuse(const char *pattern, const char *place, int code, const char *problem,
-						   const char *hint);
+						   const char *hint) __attribute__((noreturn));
 
 /* For ereport() and its callbacks. */
 extern int pattern_errposition(const char *pattern, const char *place);
