@@ -37,6 +37,7 @@ struct Aggregate
 	FmgrInfo final; /* with no fn_oid if there is none */
 	FmgrInfo serialize;
 	FmgrInfo deserialize;
+	FmgrInfo combine;
 	WindowAggState *caller; /* only tells the functions where to allocate */
 	FunctionCallInfo frame;
 
@@ -112,6 +113,7 @@ set_functions(Aggregate *aggregate, Form_pg_aggregate form, Oid *types)
 	{
 		look_up(aggregate, form->aggserialfn, &aggregate->serialize);
 		look_up(aggregate, form->aggdeserialfn, &aggregate->deserialize);
+		look_up(aggregate, form->aggcombinefn, &aggregate->combine);
 	}
 }
 
@@ -172,8 +174,8 @@ aggregate_create(const Aggref *call, Budget *budget)
 	get_typlenbyval(aggregate->state_type, &aggregate->state_length, &aggregate->state_by_value);
 	aggregate->inputs = record_layout(inputs, inputs->natts);
 	set_keys(aggregate, inputs);
-	aggregate->is_serialized =
-		aggregate->key_count == 0 && OidIsValid(form->aggserialfn) && form->aggtransspace > 0;
+	aggregate->is_serialized = aggregate->key_count == 0 && OidIsValid(form->aggserialfn) &&
+							   OidIsValid(form->aggcombinefn) && form->aggtransspace > 0;
 	aggregate->is_listed = aggregate->key_count > 0 ||
 						   (aggregate->state_type == INTERNALOID && !aggregate->is_serialized);
 	set_functions(aggregate, form, types);
@@ -220,12 +222,23 @@ own_copy(const Aggregate *aggregate, NullableDatum state)
 }
 
 static NullableDatum
+combine(Aggregate *aggregate, NullableDatum state, NullableDatum other)
+{
+	if (other.isnull)
+		return state;
+	aggregate->frame->args[1] = other;
+	return call(aggregate, &aggregate->combine, 2, state);
+}
+
+/* A deserialized state is fit only for being combined: variance's would stop summing squares. */
+static NullableDatum
 unpack(Aggregate *aggregate, NullableDatum state)
 {
 	if (!aggregate->is_serialized || state.isnull)
 		return own_copy(aggregate, state);
 	aggregate->frame->args[1] = (NullableDatum){.isnull = false};
-	return call(aggregate, &aggregate->deserialize, 2, state);
+	return combine(aggregate, aggregate->initial,
+				   call(aggregate, &aggregate->deserialize, 2, state));
 }
 
 static NullableDatum
@@ -272,6 +285,12 @@ aggregate_start(const Aggregate *aggregate)
 NullableDatum
 aggregate_add(Aggregate *aggregate, NullableDatum state, Datum *inputs, bool *nulls)
 {
+	if (aggregate->is_serialized)
+	{
+		NullableDatum of_row = advance(aggregate, aggregate->initial, inputs, nulls);
+
+		return pack(aggregate, combine(aggregate, unpack(aggregate, state), of_row));
+	}
 	if (!aggregate->is_listed)
 		return pack(aggregate, advance(aggregate, unpack(aggregate, state), inputs, nulls));
 

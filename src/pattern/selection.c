@@ -72,7 +72,7 @@ list_all(Selection *selection, BufferNode *root, Moment time, bool are_complete)
 			push(selection, node->right, chain_hold(visit.rest));
 		if (node->left)
 			push(selection, node->left, visit.rest);
-		else if (node->row)
+		else if (visit.rest)
 			keep(selection, visit.rest, time, are_complete);
 	}
 }
@@ -162,7 +162,7 @@ list_best_of_each_start(Selection *selection, BufferNode *root, Moment time)
 			push(selection, node->right, chain_hold(best));
 		if (is_open(node->left))
 			push(selection, node->left, chain_hold(best));
-		if (node->left == NULL && node->row)
+		if (node->left == NULL && best)
 			keep(selection, chain_hold(best), time, true);
 		chain_release(selection->buffer, best);
 	}
