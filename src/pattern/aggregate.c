@@ -2,6 +2,7 @@
 
 #include "access/detoast.h"
 #include "access/htup_details.h"
+#include "access/transam.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
@@ -12,6 +13,7 @@
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
+#include "utils/expandeddatum.h"
 #include "utils/lsyscache.h"
 #include "utils/sortsupport.h"
 #include "utils/syscache.h"
@@ -31,6 +33,7 @@ struct Aggregate
 	Oid state_type;
 	int16 state_length;
 	bool state_by_value;
+	int16 result_length;
 	NullableDatum initial;
 	int final_arguments;
 	FmgrInfo transition;
@@ -172,6 +175,7 @@ aggregate_create(const Aggref *call, Budget *budget)
 	aggregate->state_type = resolve_aggregate_transtype(call->aggfnoid, form->aggtranstype, types,
 														aggregate->arguments);
 	get_typlenbyval(aggregate->state_type, &aggregate->state_length, &aggregate->state_by_value);
+	aggregate->result_length = get_typlen(call->aggtype);
 	aggregate->inputs = record_layout(inputs, inputs->natts);
 	set_keys(aggregate, inputs);
 	aggregate->is_serialized = aggregate->key_count == 0 && OidIsValid(form->aggserialfn) &&
@@ -180,6 +184,11 @@ aggregate_create(const Aggref *call, Budget *budget)
 						   (aggregate->state_type == INTERNALOID && !aggregate->is_serialized);
 	set_functions(aggregate, form, types);
 	set_initial(aggregate, row);
+
+	/* A kept state cannot tell "no row yet" from a null that a user's function has returned. */
+	if (call->aggfnoid >= FirstNormalObjectId && aggregate->transition.fn_strict &&
+		aggregate->initial.isnull)
+		aggregate->is_listed = true;
 	aggregate->caller = makeNode(WindowAggState);
 	aggregate->frame = palloc(SizeForFunctionCallInfo(aggregate->arguments + 2));
 	return aggregate;
@@ -349,10 +358,14 @@ replay(Aggregate *aggregate, const Box *last)
 		qsort_interruptible(rows, count, sizeof(InputRow), compare_rows, aggregate);
 	for (Size i = 0; i < count; i++)
 	{
+		bool had_state = !state.isnull;
+
 		CHECK_FOR_INTERRUPTS();
 		if (i == 0 || !aggregate->call->aggdistinct ||
 			compare_keys(aggregate, &rows[i - 1], &rows[i]) != 0)
 			state = advance(aggregate, state, rows[i].values, rows[i].nulls);
+		if (had_state && state.isnull && aggregate->transition.fn_strict)
+			break;
 	}
 	budget_free(aggregate->budget, room);
 	budget_free(aggregate->budget, rows);
@@ -368,9 +381,12 @@ aggregate_result(Aggregate *aggregate, NullableDatum state)
 		state = replay(aggregate, state.isnull ? NULL : box_of(state.value));
 	else if (has_final)
 		state = unpack(aggregate, state);
-	if (!has_final)
-		return state;
 	for (int i = 1; i < aggregate->final_arguments; i++)
 		aggregate->frame->args[i] = (NullableDatum){.isnull = true};
-	return call(aggregate, &aggregate->final, aggregate->final_arguments, state);
+	if (has_final)
+		state = call(aggregate, &aggregate->final, aggregate->final_arguments, state);
+
+	/* An expression may read the result more than once. */
+	state.value = MakeExpandedObjectReadOnly(state.value, state.isnull, aggregate->result_length);
+	return state;
 }

@@ -150,6 +150,21 @@ class Aggregates(PatternTest):
         earlier = "FROM t a WHERE a.g = o.g AND a.id < o.id AND a.activity = 'A'"
         return f"SELECT *, (SELECT {call.replace('@', 'a')} {earlier}) AS so_far FROM t o"
 
+    def test_a_result_that_is_read_twice_is_not_changed(self):
+        self.db.run("""
+            CREATE AGGREGATE gather(anycompatible)
+                (sfunc = array_append, stype = anycompatiblearray, initcond = '{}')""")
+        ids = "gather(a[].id ORDER BY a[].id)"
+        pattern = f"PATTERN A{{2}} a[] RETURN concat({ids} || 7, {ids} || 8)"
+        self.assertEqual(self.db.rows(typed(spelt("AA"), pattern, "t text")), [("{1,2,7}{1,2,8}",)])
+
+    def test_a_strict_aggregate_stays_null(self):
+        self.db.run("""
+            CREATE FUNCTION add_but_3(int, int) RETURNS int STRICT RETURN nullif($1 + $2, 3);
+            CREATE AGGREGATE sum_but_3(int) (sfunc = add_but_3, stype = int)""")
+        query = typed(spelt("AAAA"), "PATTERN A{3} a[] RETURN sum_but_3(a[].id)", "n int")
+        self.assertEqual(self.db.rows(query), [(None,), (9,)])
+
     def test_in_return(self):
         ours, theirs = [], []
         for call in self.CALLS:
