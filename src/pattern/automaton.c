@@ -28,7 +28,6 @@ typedef struct Builder
 	Automaton automaton;
 	int capacity;
 	int *work;
-	List *loops; /* those with an UNTIL around what is being built */
 } Builder;
 
 static void
@@ -80,6 +79,21 @@ extend_all(const Builder *builder, const List *firsts, const List *seconds)
 	return ways;
 }
 
+/* Coming back by way of an outer loop is staying within this one too. */
+static List *
+loops_around(const Builder *builder, int from, int to)
+{
+	const State *states = builder->automaton.states;
+	List *loops = NIL;
+
+	if (from == START_STATE || to == NO_STATE)
+		return NIL;
+	for (const Part *part = states[to].part; part; part = part->is_negated ? NULL : part->parent)
+		if (part->until.start && part_is_within(states[from].part, part))
+			loops = lappend(loops, unconstify(Part *, part));
+	return loops;
+}
+
 static Edge *
 new_edge(const Builder *builder, const Way *from, const Way *to, bool goes_round)
 {
@@ -91,7 +105,7 @@ new_edge(const Builder *builder, const Way *from, const Way *to, bool goes_round
 																	 : to->step,
 				   .leaves = joined(from->leaves, to->leaves),
 				   .negations = joined(from->negations, to->negations),
-				   .loops = builder->loops};
+				   .loops = loops_around(builder, from->state, to->state)};
 	return edge;
 }
 
@@ -165,7 +179,7 @@ build_once(Builder *builder, const Part *part)
 	return piece;
 }
 
-/* A round that takes no row is no round, except to make up the least number. */
+/* A round that takes no row counts too, so {n,m} has every way that {m} has. */
 static Piece
 build_rounds(Builder *builder, const Part *part)
 {
@@ -183,22 +197,20 @@ build_rounds(Builder *builder, const Part *part)
 		return all;
 	}
 
-	const List *lasts = list_copy(all.lasts);
+	Piece least = {.lasts = list_copy(all.lasts), .empties = all.empties};
 
 	for (int count = part->least; count < part->most; count++)
 	{
 		round = build_once(builder, part);
-		connect(builder, lasts, round.firsts, true);
-		all.lasts = list_concat(all.lasts, round.lasts);
-		lasts = round.lasts;
+		all = follow(builder, all, round, true);
+		least.lasts = list_concat(least.lasts, round.lasts);
 	}
-	return all;
+	return (Piece){all.firsts, least.lasts, least.empties};
 }
 
 static Piece
 build(Builder *builder, const Part *part)
 {
-	List *outer_loops = builder->loops;
 	Way *through = new_way(NO_STATE);
 	ListCell *cell;
 
@@ -208,12 +220,8 @@ build(Builder *builder, const Part *part)
 		through->negations = list_make1(unconstify(Part *, part));
 		return (Piece){.empties = list_make1(through)};
 	}
-	if (part->until.start)
-		builder->loops = lappend(list_copy(outer_loops), unconstify(Part *, part));
 
 	Piece piece = build_rounds(builder, part);
-
-	builder->loops = outer_loops;
 
 	/* Being absent asks nothing, so no other way through can be better. */
 	if (part->is_optional)
