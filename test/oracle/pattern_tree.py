@@ -259,10 +259,15 @@ class Pattern:
         depth = max(len(self.around(event, Not)) for event in named)
         deepest = [event for event in named if len(self.around(event, Not)) == depth]
 
+        def follows(event: Event, other: Event) -> bool:
+            relation = self.relation(event, other)
+            is_written_later = self.events.index(other) > self.events.index(event)
+            return relation == "later" or (relation == "in another round" and is_written_later)
+
         def owns(event: Event) -> bool:
             others = [e for e in named if e.variable != event.variable]
             met = {e.variable for e in others if self.relation(event, e) != "exclusive"}
-            followed = any(self.relation(event, e) == "later" for e in others if e in deepest)
+            followed = any(follows(event, e) for e in others if e in deepest)
             return not followed and met == condition.variables - {event.variable}
 
         return list(filter(owns, deepest))
