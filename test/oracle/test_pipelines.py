@@ -198,13 +198,21 @@ class Imported(PipelineTest):
 class Plans(PipelineTest):
     """Counts rows rather than time, so that a busy machine cannot fail the test."""
 
+    def setUp(self):
+        """Each test sets the statistics itself, so autovacuum must not change them under it."""
+        super().setUp()
+        self.db.run(
+            "SELECT format('ALTER TABLE eventmine.%I SET (autovacuum_enabled = off)', tablename)"
+            " FROM pg_tables WHERE schemaname = 'eventmine' \\gexec"
+        )
+
     def work(self, log: str, before: str) -> dict[str, float]:
         explain = "EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) SELECT * FROM eventmine."
         script = "".join(f"{explain}{view} WHERE log = '{log}';\n\\echo @@\n" for view in VIEWS)
         plans = self.db.run(f"BEGIN; {before}\\echo @@\n{script}ROLLBACK").split("@@\n")[1:-1]
         return {v: rows_read(json.loads(p)[0]["Plan"]) for v, p in zip(VIEWS, plans, strict=True)}
 
-    def test_work_follows_the_log_whatever_the_statistics(self):
+    def test_work_follows_the_log_with_no_stale_or_fresh_statistics(self):
         self.db.run(inserts("small", random_model(0, PLAIN)))
         size = 4000
         states = {"none": "{}", "stale": "ANALYZE; {}", "fresh": "{} ANALYZE;"}
