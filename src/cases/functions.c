@@ -131,7 +131,7 @@ eventmine_rule_stats(PG_FUNCTION_ARGS)
 		InstanceSizes sizes = instances_size_summary(log, &instances);
 
 		result_bigint(result, sizes.least);
-		result_datum(result, FLOAT8OID, Float8GetDatum(sizes.median));
+		result_float(result, sizes.median);
 		result_bigint(result, sizes.greatest);
 	}
 	result_end_row(result);

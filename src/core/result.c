@@ -90,10 +90,26 @@ result_bigint(ResultSet *result, uint64 value)
 }
 
 void
+result_float(ResultSet *result, double value)
+{
+	result_datum(result, FLOAT8OID, Float8GetDatum(value));
+}
+
+void
 result_text(ResultSet *result, const char *value)
 {
 	if (value)
 		result_datum(result, TEXTOID, CStringGetTextDatum(value));
+	else
+		result_null(result);
+}
+
+void
+result_value(ResultSet *result, Value value)
+{
+	if (value.data)
+		result_datum(result, TEXTOID,
+					 PointerGetDatum(cstring_to_text_with_len(value.data, (int) value.length)));
 	else
 		result_null(result);
 }
@@ -120,5 +136,5 @@ result_ratio(ResultSet *result, double numerator, double denominator)
 	if (denominator == 0)
 		result_null(result);
 	else
-		result_datum(result, FLOAT8OID, Float8GetDatum(numerator / denominator));
+		result_float(result, numerator / denominator);
 }

@@ -9,6 +9,8 @@
 
 #include "funcapi.h"
 
+#include "core/value.h"
+
 typedef struct ResultSet
 {
 	ReturnSetInfo *set;
@@ -33,8 +35,12 @@ extern void result_end_row(ResultSet *result);
 extern void result_datum(ResultSet *result, Oid type, Datum value);
 extern void result_null(ResultSet *result);
 extern void result_bigint(ResultSet *result, uint64 value);
+extern void result_float(ResultSet *result, double value);
 extern void result_text(ResultSet *result, const char *value);
 extern void result_text_array(ResultSet *result, const List *values);
+
+/* As text, or NULL when it has no data. */
+extern void result_value(ResultSet *result, Value value);
 
 /* NULL when the denominator is 0. */
 extern void result_ratio(ResultSet *result, double numerator, double denominator);

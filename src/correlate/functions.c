@@ -179,8 +179,7 @@ eventmine_c2mb(PG_FUNCTION_ARGS)
 		Value value = dictionary_value(&log->set->dictionary, set->value);
 
 		result_begin_row(result);
-		result_datum(result, TEXTOID,
-					 PointerGetDatum(cstring_to_text_with_len(value.data, (int) value.length)));
+		result_value(result, value);
 		result_text(result, attribute_name(source, &log->set->columns[set->attribute]->attribute));
 		result_datum(result, TEXTARRAYOID, event_log_label_array(log, set->events, set->size));
 		result_end_row(result);
@@ -253,7 +252,7 @@ eventmine_suggest_cases(PG_FUNCTION_ARGS)
 			same_as = lappend(same_as, rule_text(source, lfirst(twin)));
 		result_datum(result, INT4OID, Int32GetDatum(foreach_current_index(cell) + 1));
 		result_text(result, rule_text(source, suggestion->rule));
-		result_datum(result, FLOAT8OID, Float8GetDatum(suggestion->score));
+		result_float(result, suggestion->score);
 		result_bigint(result, suggestion->instances);
 		result_ratio(result, suggestion->correlated_events, found.events);
 		result_text_array(result, same_as);

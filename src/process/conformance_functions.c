@@ -123,12 +123,6 @@ check_source(FunctionCallInfo fcinfo, bool lists_cases, Traces **traces)
 	return conformance_check(net, aligner, *traces);
 }
 
-static void
-result_float(ResultSet *result, double value)
-{
-	result_datum(result, FLOAT8OID, Float8GetDatum(value));
-}
-
 SQL_FUNCTION(eventmine_align);
 Datum
 eventmine_align(PG_FUNCTION_ARGS)
@@ -170,9 +164,7 @@ eventmine_deviations(PG_FUNCTION_ARGS)
 	{
 		result_begin_row(result);
 		result_text(result, move_kind_name(found->move.kind));
-		result_text(result, found->activity.data
-								? pnstrdup(found->activity.data, found->activity.length)
-								: NULL);
+		result_value(result, found->activity);
 		result_bigint(result, found->cases);
 		result_bigint(result, found->events);
 		result_float(result, found->total_cost);

@@ -36,18 +36,6 @@ read_traces(FunctionCallInfo fcinfo, bool wants_times, bool wants_case_ids)
 	return traces;
 }
 
-static void
-result_activity(ResultSet *result, const Traces *traces, uint32 activity)
-{
-	Value name = traces->activity_names[activity];
-
-	if (name.data)
-		result_datum(result, TEXTOID,
-					 PointerGetDatum(cstring_to_text_with_len(name.data, (int) name.length)));
-	else
-		result_null(result);
-}
-
 /* Returns each activity's name as a text, or 0 for null. */
 static Datum *
 activity_texts(const Traces *traces)
@@ -107,8 +95,8 @@ eventmine_dfg(PG_FUNCTION_ARGS)
 		const DfgEdge *edge = &dfg.edges[i];
 
 		result_begin_row(result);
-		result_activity(result, traces, edge->from);
-		result_activity(result, traces, edge->to);
+		result_value(result, traces->activity_names[edge->from]);
+		result_value(result, traces->activity_names[edge->to]);
 		result_bigint(result, edge->frequency);
 		result_bigint(result, edge->cases);
 		if (edge->wait_count > 0)
@@ -135,7 +123,7 @@ eventmine_activities(PG_FUNCTION_ARGS)
 	for (uint32 i = 0; i < traces->activity_count; i++)
 	{
 		result_begin_row(result);
-		result_activity(result, traces, counts[i].activity);
+		result_value(result, traces->activity_names[counts[i].activity]);
 		result_bigint(result, counts[i].events);
 		result_bigint(result, counts[i].cases);
 		result_bigint(result, counts[i].starts);

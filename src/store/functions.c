@@ -108,7 +108,7 @@ static void
 return_line(void *result, const char *line, int length)
 {
 	result_begin_row(result);
-	result_datum(result, TEXTOID, PointerGetDatum(cstring_to_text_with_len(line, length)));
+	result_value(result, (Value){.data = line, .length = length});
 	result_end_row(result);
 }
 
