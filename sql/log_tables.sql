@@ -60,7 +60,8 @@ CREATE TABLE eventmine._event (
 );
 COMMENT ON TABLE eventmine._event IS 'Internal: a row for each event. Read the view log_events.';
 
--- A log that is newer than the statistics would be taken for one row, and joined by nested scans.
+-- A log that is newer than the statistics would be taken for one row, and users' joins on its views
+-- would be nested scans.
 ALTER TABLE eventmine._trace ALTER log SET STATISTICS 0;
 ALTER TABLE eventmine._event ALTER log SET STATISTICS 0;
 
@@ -71,3 +72,16 @@ SELECT pg_catalog.pg_extension_config_dump('eventmine._log', '');
 SELECT pg_catalog.pg_extension_config_dump('eventmine._header', '');
 SELECT pg_catalog.pg_extension_config_dump('eventmine._trace', '');
 SELECT pg_catalog.pg_extension_config_dump('eventmine._event', '');
+
+-- The views look rows up with these, since the planner's choice would depend on the statistics.
+CREATE FUNCTION eventmine._row(of_table anyelement, log text, id text) RETURNS anyelement
+    AS 'MODULE_PATHNAME', 'eventmine_row'
+    LANGUAGE C STABLE PARALLEL SAFE;
+COMMENT ON FUNCTION eventmine._row(anyelement, text, text) IS
+    'Internal: the row that has this key, in the table whose row type the first argument has.';
+
+CREATE FUNCTION eventmine._row(of_table anyelement, log text, case_id bigint) RETURNS anyelement
+    AS 'MODULE_PATHNAME', 'eventmine_row'
+    LANGUAGE C STABLE PARALLEL SAFE;
+COMMENT ON FUNCTION eventmine._row(anyelement, text, bigint) IS
+    'Internal: the row that has this key, in the table whose row type the first argument has.';

@@ -9,12 +9,9 @@ CREATE FUNCTION eventmine._shown_attributes(
 COMMENT ON FUNCTION eventmine._shown_attributes IS
     'Internal: adds to stored attributes the standard ones, which have columns.';
 
--- Subqueries rather than joins: a log that is being entered has no statistics yet, and the planner
--- would join it by nested scans.
 CREATE VIEW eventmine._entered_event WITH (security_invoker) AS
 SELECT log, event_id AS id, case_id, execution_trace_id AS case_name,
-       coalesce((SELECT t.events FROM eventmine._trace t
-                 WHERE t.log = p.log AND t.case_id = p.case_id), 0)
+       coalesce((eventmine._row(NULL::eventmine._trace, log, case_id)).events, 0)
            + row_number() OVER (PARTITION BY log, case_id, execution_trace_id
                                 ORDER BY ts, event_id)::integer AS seq,
        step || '-' || coalesce(name, id COLLATE "default") AS activity, ts,
@@ -22,11 +19,9 @@ SELECT log, event_id AS id, case_id, execution_trace_id AS case_name,
            'Step Phase ID', id, 'Step Phase Name', name, 'Outcome', outcome,
            'Step', jsonb_build_object('ID', step_id, 'Name', step))) AS attributes
 FROM (SELECT p.*,
-             (SELECT x.case_id FROM eventmine.execution_trace x
-              WHERE x.log = p.log AND x.id = p.execution_trace_id) AS case_id,
-             coalesce((SELECT s.name FROM eventmine.step s
-                       WHERE s.log = p.log AND s.id = p.step_id),
-                      p.step_id COLLATE "default") AS step
+             (eventmine._row(NULL::eventmine.execution_trace, log, execution_trace_id)).case_id,
+             coalesce((eventmine._row(NULL::eventmine.step, log, step_id)).name,
+                      step_id COLLATE "default") AS step
       FROM eventmine.step_phase p
       WHERE p.seq IS NULL) AS p;
 COMMENT ON VIEW eventmine._entered_event IS
@@ -34,8 +29,8 @@ COMMENT ON VIEW eventmine._entered_event IS
 
 CREATE VIEW eventmine._entered_trace WITH (security_invoker) AS
 SELECT log, case_id, id AS case_name
-FROM eventmine.execution_trace x
-WHERE (SELECT true FROM eventmine._trace t WHERE t.log = x.log AND t.case_id = x.case_id) IS NULL;
+FROM eventmine.execution_trace
+WHERE (eventmine._row(NULL::eventmine._trace, log, case_id)).case_id IS NULL;
 COMMENT ON VIEW eventmine._entered_trace IS
     'Internal: the traces that were entered with INSERT. Read the view log_traces.';
 
@@ -61,13 +56,18 @@ COMMENT ON COLUMN eventmine.stored_logs.first_ts IS 'The time of its earliest ev
 COMMENT ON COLUMN eventmine.stored_logs.last_ts IS 'The time of its latest event.';
 COMMENT ON COLUMN eventmine.stored_logs.attributes IS 'The log''s own attributes, by key.';
 
+-- It runs for each trace, so stale statistics must not make it scan the table.
+CREATE FUNCTION eventmine._entered_phases(log text, trace_id text) RETURNS bigint
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET enable_seqscan = off
+RETURN (SELECT count(*) FROM eventmine.step_phase p
+        WHERE p.log = $1 COLLATE "C" AND execution_trace_id = $2 COLLATE "C" AND seq IS NULL);
+COMMENT ON FUNCTION eventmine._entered_phases IS
+    'Internal: how many phases were entered in a trace with INSERT.';
+
 CREATE VIEW eventmine.log_traces WITH (security_invoker) AS
 SELECT log, case_id, case_name,
-       stored_events + (SELECT count(*) FROM eventmine.step_phase p
-                        WHERE p.log = t.log AND p.seq IS NULL
-                          AND p.execution_trace_id =
-                              (SELECT x.id FROM eventmine.execution_trace x
-                               WHERE x.log = t.log AND x.case_id = t.case_id)) AS events,
+       stored_events + coalesce(eventmine._entered_phases(
+           log, (eventmine._row(NULL::eventmine.execution_trace, log, case_id)).id), 0) AS events,
        eventmine._shown_attributes(attributes, case_name, NULL, NULL, NULL) AS attributes
 FROM (SELECT log, case_id, name, events, attributes FROM eventmine._trace
       UNION ALL
@@ -83,13 +83,11 @@ COMMENT ON COLUMN eventmine.log_traces.attributes IS 'All the trace''s attribute
 
 -- A branch for the events outside traces leaves case_id a bare column, which the index can serve.
 CREATE VIEW eventmine.log_events WITH (security_invoker) AS
-SELECT e.log, e.id, e.case_id, t.name AS case_name, e.seq, e.activity, e.lifecycle, e.resource,
-       e.ts,
-       eventmine._shown_attributes(e.attributes, e.activity, e.lifecycle, e.resource, e.ts)
-           AS attributes
-FROM eventmine._event e
-LEFT JOIN eventmine._trace t ON t.log = e.log AND t.case_id = e.case_id
-WHERE e.case_id > 0
+SELECT log, id, case_id, (eventmine._row(NULL::eventmine._trace, log, case_id)).name AS case_name,
+       seq, activity, lifecycle, resource, ts,
+       eventmine._shown_attributes(attributes, activity, lifecycle, resource, ts) AS attributes
+FROM eventmine._event
+WHERE case_id > 0
 UNION ALL
 SELECT log, id, NULL, NULL, NULL, activity, lifecycle, resource, ts,
        eventmine._shown_attributes(attributes, activity, lifecycle, resource, ts)

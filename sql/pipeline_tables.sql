@@ -67,7 +67,6 @@ COMMENT ON COLUMN eventmine.step_data_source.data_source_id IS 'The data source.
 COMMENT ON COLUMN eventmine.step_data_source.type IS
     'Input if the step reads the source, Output if it writes it, Both, or null if unknown.';
 
--- In the second key, case_id is first so that the planner never takes it for a look-up by id.
 CREATE TABLE eventmine.execution_trace (
     log text COLLATE "C" NOT NULL CHECK (octet_length(log) BETWEEN 1 AND 255),
     id text COLLATE "C" NOT NULL CHECK (octet_length(id) BETWEEN 1 AND 512),

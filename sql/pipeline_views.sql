@@ -2,7 +2,7 @@
 --
 -- Right after an import the planner believes that the log has one row, and would join its tables by
 -- scanning one for each row of the other. So no view leaves a join to the planner. Rows meet in a
--- window or a group, or are looked up by primary key in a subquery, which a LIMIT keeps apart.
+-- window or a group, or are looked up by primary key with _row().
 -- Every window and group starts with log, so that a filter on it reaches the indexes.
 --
 -- Ids have the collation "C". What a view shows has the default, as the names have.
@@ -28,11 +28,9 @@ SELECT uses.log, data_source_id, continuum_layer, volume,
        coalesce(step.name, step_id) AS step,
        coalesce(source.name, data_source_id COLLATE "default") AS data_source
 FROM (SELECT *, bool_or(type <> 'Output') OVER (PARTITION BY log, data_source_id) AS is_read
-      FROM eventmine.step_data_source) AS uses
-LEFT JOIN LATERAL (SELECT * FROM eventmine.step
-                   WHERE (log, id) = (uses.log, step_id) LIMIT 1) AS step ON true
-LEFT JOIN LATERAL (SELECT * FROM eventmine.data_source
-                   WHERE (log, id) = (uses.log, data_source_id) LIMIT 1) AS source ON true
+      FROM eventmine.step_data_source) AS uses,
+     eventmine._row(NULL::eventmine.step, uses.log, step_id) AS step,
+     eventmine._row(NULL::eventmine.data_source, uses.log, data_source_id) AS source
 WHERE uses.type = 'Output' AND NOT is_read;
 COMMENT ON VIEW eventmine._dark_writes IS
     'Internal: each step that writes a data source that no step reads.';
@@ -40,16 +38,15 @@ COMMENT ON VIEW eventmine._dark_writes IS
 -- A trace's own row sorts before its phases, and hands them its case_id and its imported events.
 CREATE VIEW eventmine.phase_events WITH (security_invoker) AS
 WITH phases_and_traces AS (
-    SELECT log, execution_trace_id, event_id, seq, coalesce(step.name, step_id) AS step,
-           coalesce(phase.name, id) AS phase, outcome, ts,
+    SELECT log, execution_trace_id, event_id, seq,
+           coalesce((eventmine._row(NULL::eventmine.step, log, step_id)).name, step_id) AS step,
+           coalesce(name, id) AS phase, outcome, ts,
            NULL::bigint AS case_id, NULL::integer AS imported
-    FROM eventmine.step_phase AS phase
-    LEFT JOIN LATERAL (SELECT name FROM eventmine.step
-                       WHERE (log, id) = (phase.log, step_id) LIMIT 1) AS step ON true
+    FROM eventmine.step_phase
     UNION ALL
     SELECT log, id, NULL, 0, NULL, NULL, NULL, '-infinity', case_id,
-           (SELECT events FROM eventmine._trace WHERE (log, case_id) = (run.log, run.case_id))
-    FROM eventmine.execution_trace AS run
+           (eventmine._row(NULL::eventmine._trace, log, case_id)).events
+    FROM eventmine.execution_trace
 ), phases AS (
     SELECT log, event_id, step, phase, outcome, ts, max(case_id) OVER trace AS case_id,
            CASE WHEN seq IS NULL THEN coalesce(max(imported) OVER trace, 0)
@@ -106,9 +103,9 @@ COMMENT ON COLUMN eventmine.dark_data_by_layer.volume IS
 CREATE VIEW eventmine.step_phase_dfg WITH (security_invoker) AS
 SELECT log, from_step, from_phase, to_step, to_phase, sum(frequency)::bigint AS frequency
 FROM (SELECT log, phase COLLATE "default" AS from_phase, next_phase COLLATE "default" AS to_phase,
-             coalesce((SELECT name FROM eventmine.step WHERE (log, id) = (pairs.log, step_id)),
+             coalesce((eventmine._row(NULL::eventmine.step, log, step_id)).name,
                       step_id COLLATE "default") AS from_step,
-             coalesce((SELECT name FROM eventmine.step WHERE (log, id) = (pairs.log, next_step_id)),
+             coalesce((eventmine._row(NULL::eventmine.step, log, next_step_id)).name,
                       next_step_id COLLATE "default") AS to_step,
              count(*) AS frequency
       FROM eventmine._phase_pairs AS pairs
@@ -133,12 +130,10 @@ WITH by_id AS (
 ), by_name AS (
     SELECT by_id.log, coalesce(step.name, step_id COLLATE "default") AS step,
            step.type AS step_type, continuum_layer, phase COLLATE "default", outcome,
-           coalesce((SELECT name FROM eventmine.step WHERE (log, id) = (by_id.log, next_step_id)),
+           coalesce((eventmine._row(NULL::eventmine.step, by_id.log, next_step_id)).name,
                     next_step_id COLLATE "default") AS next_step,
            sum(frequency)::bigint AS frequency
-    FROM by_id
-    LEFT JOIN LATERAL (SELECT * FROM eventmine.step
-                       WHERE (log, id) = (by_id.log, step_id) LIMIT 1) AS step ON true
+    FROM by_id, eventmine._row(NULL::eventmine.step, by_id.log, step_id) AS step
     GROUP BY 1, 2, 3, 4, 5, 6, 7
 ), shares AS (
     SELECT *, frequency / sum(frequency::float8) OVER runs AS share
@@ -181,10 +176,10 @@ WITH phases_and_uses AS (
     GROUP BY 1, 2, 3, 4
 ), by_name AS (
     SELECT log,
-           coalesce((SELECT name FROM eventmine.step WHERE (log, id) = (by_id.log, step_id)),
+           coalesce((eventmine._row(NULL::eventmine.step, log, step_id)).name,
                     step_id COLLATE "default") AS step,
            technology_id,
-           coalesce((SELECT name FROM eventmine.step WHERE (log, id) = (by_id.log, next_step_id)),
+           coalesce((eventmine._row(NULL::eventmine.step, log, next_step_id)).name,
                     next_step_id COLLATE "default") AS next_step,
            sum(frequency)::bigint AS frequency
     FROM by_id
@@ -195,8 +190,7 @@ WITH phases_and_uses AS (
     WINDOW used AS (PARTITION BY log, step, technology_id)
 )
 SELECT log, step,
-       coalesce((SELECT name FROM eventmine.technology
-                 WHERE (log, id) = (shares.log, technology_id)),
+       coalesce((eventmine._row(NULL::eventmine.technology, log, technology_id)).name,
                 technology_id COLLATE "default") AS technology,
        technology_id COLLATE "default", next_step, frequency, share
 FROM shares
@@ -219,33 +213,35 @@ WITH parts (log, technology_id, kind, part_id,
     SELECT link.log, technology_id, 'CPU', id,
            cores, speed, producer, NULL::numeric, NULL::numeric, NULL, NULL, NULL
     FROM eventmine.technology_cpu AS link,
-         LATERAL (SELECT * FROM eventmine.cpu WHERE (log, id) = (link.log, cpu_id) LIMIT 1) AS part
+         eventmine._row(NULL::eventmine.cpu, link.log, cpu_id) AS part
+    WHERE id IS NOT NULL
     UNION ALL
     SELECT link.log, technology_id, 'GPU', id,
            cores, speed, producer, memory, NULL, NULL, NULL, NULL
     FROM eventmine.technology_gpu AS link,
-         LATERAL (SELECT * FROM eventmine.gpu WHERE (log, id) = (link.log, gpu_id) LIMIT 1) AS part
+         eventmine._row(NULL::eventmine.gpu, link.log, gpu_id) AS part
+    WHERE id IS NOT NULL
     UNION ALL
     SELECT link.log, technology_id, 'RAM', id,
            NULL, speed, producer, NULL, volume, type, NULL, NULL
     FROM eventmine.technology_ram AS link,
-         LATERAL (SELECT * FROM eventmine.ram WHERE (log, id) = (link.log, ram_id) LIMIT 1) AS part
+         eventmine._row(NULL::eventmine.ram, link.log, ram_id) AS part
+    WHERE id IS NOT NULL
     UNION ALL
     SELECT link.log, technology_id, 'Storage', id,
            NULL, speed, producer, NULL, volume, type, NULL, NULL
     FROM eventmine.technology_storage AS link,
-         LATERAL (SELECT * FROM eventmine.storage
-                  WHERE (log, id) = (link.log, storage_id) LIMIT 1) AS part
+         eventmine._row(NULL::eventmine.storage, link.log, storage_id) AS part
+    WHERE id IS NOT NULL
     UNION ALL
     SELECT link.log, technology_id, 'Network', id,
            NULL, NULL, NULL, NULL, NULL, NULL, bandwidth, latency
     FROM eventmine.technology_network AS link,
-         LATERAL (SELECT * FROM eventmine.network
-                  WHERE (log, id) = (link.log, network_id) LIMIT 1) AS part
+         eventmine._row(NULL::eventmine.network, link.log, network_id) AS part
+    WHERE id IS NOT NULL
 )
 SELECT log,
-       coalesce((SELECT name FROM eventmine.technology
-                 WHERE (log, id) = (parts.log, technology_id)),
+       coalesce((eventmine._row(NULL::eventmine.technology, log, technology_id)).name,
                 technology_id COLLATE "default") AS technology,
        technology_id COLLATE "default", kind, part_id COLLATE "default",
        cores, speed, producer, memory, volume, type, bandwidth, latency
@@ -285,12 +281,12 @@ WITH phases_and_uses AS (
     GROUP BY 1, 2, 3
 )
 SELECT by_id.log,
-       coalesce((SELECT name FROM eventmine.step WHERE (log, id) = (by_id.log, step_id)),
+       coalesce((eventmine._row(NULL::eventmine.step, by_id.log, step_id)).name,
                 step_id COLLATE "default") AS step,
        key, value, sum(phases)::bigint AS phases
 FROM by_id,
-     LATERAL (SELECT key, value FROM eventmine.environment_variable
-              WHERE (log, id) = (by_id.log, variable_id) LIMIT 1) AS variable
+     eventmine._row(NULL::eventmine.environment_variable, by_id.log, variable_id) AS variable
+WHERE variable.id IS NOT NULL
 GROUP BY 1, 2, 3, 4;
 COMMENT ON VIEW eventmine.step_environment IS
     'The environment variables that each step''s phases had.';
@@ -301,7 +297,10 @@ COMMENT ON COLUMN eventmine.step_environment.value IS 'Its value.';
 COMMENT ON COLUMN eventmine.step_environment.phases IS 'How many of the step''s phases had it.';
 
 CREATE VIEW eventmine.phase_durations WITH (security_invoker) AS
-SELECT log, coalesce(name, step_id) COLLATE "default" AS step, phase, count(*) AS runs,
+SELECT log,
+       coalesce((eventmine._row(NULL::eventmine.step, log, step_id)).name,
+                step_id COLLATE "default") AS step,
+       phase, count(*) AS runs,
        justify_hours(avg(duration)) AS mean_duration,
        justify_hours(percentile_cont(0.5) WITHIN GROUP (ORDER BY duration)) AS median_duration,
        max(duration) AS max_duration
@@ -309,8 +308,6 @@ FROM (SELECT log, step_id, coalesce(name, id) COLLATE "default" AS phase,
              CASE WHEN execution_trace_id <> '' THEN lead(ts) OVER run - ts END AS duration
       FROM eventmine.step_phase
       WINDOW run AS (PARTITION BY log, execution_trace_id, step_id ORDER BY ts, event_id)) AS phases
-LEFT JOIN LATERAL (SELECT name FROM eventmine.step
-                   WHERE (log, id) = (phases.log, step_id) LIMIT 1) AS step ON true
 GROUP BY 1, 2, 3;
 COMMENT ON VIEW eventmine.phase_durations IS
     'How long each phase lasts: until its step''s next phase in the trace. The last has no '
@@ -325,13 +322,14 @@ COMMENT ON COLUMN eventmine.phase_durations.median_duration IS 'As percentile_co
 COMMENT ON COLUMN eventmine.phase_durations.max_duration IS 'The longest.';
 
 CREATE VIEW eventmine.step_durations WITH (security_invoker) AS
-SELECT log, coalesce(name, step_id) COLLATE "default" AS step, count(*) AS runs,
+SELECT log,
+       coalesce((eventmine._row(NULL::eventmine.step, log, step_id)).name,
+                step_id COLLATE "default") AS step,
+       count(*) AS runs,
        justify_hours(avg(duration)) AS mean_duration,
        justify_hours(percentile_cont(0.5) WITHIN GROUP (ORDER BY duration)) AS median_duration,
        max(duration) AS max_duration
-FROM eventmine._step_runs AS runs
-LEFT JOIN LATERAL (SELECT name FROM eventmine.step
-                   WHERE (log, id) = (runs.log, step_id) LIMIT 1) AS step ON true
+FROM eventmine._step_runs
 GROUP BY 1, 2;
 COMMENT ON VIEW eventmine.step_durations IS
     'How long each step lasts: from its first phase in a trace to its last. One phase has no '
@@ -346,7 +344,7 @@ COMMENT ON COLUMN eventmine.step_durations.max_duration IS 'The longest.';
 
 CREATE VIEW eventmine.layer_usage WITH (security_invoker) AS
 SELECT log,
-       (SELECT continuum_layer FROM eventmine.step WHERE (log, id) = (steps.log, step_id)),
+       (eventmine._row(NULL::eventmine.step, log, step_id)).continuum_layer,
        count(*) AS steps, sum(phases)::bigint AS phases,
        justify_hours(sum(duration)) AS total_duration
 FROM (SELECT log, step_id, sum(phases) AS phases, sum(duration) AS duration
@@ -387,9 +385,9 @@ WITH phases AS (
              WITH ORDINALITY AS spanned (zero, place)
 )
 SELECT log,
-       coalesce((SELECT name FROM eventmine.step WHERE (log, id) = (pairs.log, this)),
+       coalesce((eventmine._row(NULL::eventmine.step, log, this)).name,
                 this COLLATE "default") AS step,
-       coalesce((SELECT name FROM eventmine.step WHERE (log, id) = (pairs.log, that)),
+       coalesce((eventmine._row(NULL::eventmine.step, log, that)).name,
                 that COLLATE "default") AS other_step,
        count(DISTINCT execution_trace_id) AS traces
 FROM pairs, LATERAL (VALUES (step_id, other_id), (other_id, step_id)) AS ways (this, that)
@@ -520,9 +518,8 @@ FROM (SELECT DISTINCT log, class, step_id, phase, has_technology,
              CASE WHEN NOT has_row THEN execution_trace_id || '/' || id END AS missing
       FROM eventmine._model_phases
       WHERE NOT (has_row AND has_technology) OR execution_trace_id = '') AS phases,
-     LATERAL (SELECT coalesce((SELECT name FROM eventmine.step
-                               WHERE (log, id) = (phases.log, step_id)), step_id) || '-' || phase
-              LIMIT 1) AS names (activity),
+     LATERAL (SELECT coalesce((eventmine._row(NULL::eventmine.step, log, step_id)).name, step_id)
+                     || '-' || phase) AS names (activity),
      LATERAL (VALUES (class, activity, 'technology', NOT has_technology),
                      (class, activity, 'execution_trace', is_outside),
                      (class || '.step_phase_id', missing, 'step_phase', true))

@@ -11,6 +11,7 @@
 #include "core/arguments.h"
 #include "core/result.h"
 #include "format/date_text.h"
+#include "store/key_lookup.h"
 #include "store/log_catalog.h"
 #include "store/log_export.h"
 #include "store/log_view.h"
@@ -18,7 +19,7 @@
 #include "store/shown_attributes.h"
 #include "store/table_log.h"
 
-/* Every function here but the last begins with this argument. */
+/* Every public function here begins with this argument. */
 static const char *
 argument_log(FunctionCallInfo fcinfo)
 {
@@ -130,4 +131,27 @@ eventmine_shown_attributes(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_JSONB_P(
 		shown_attributes(PG_ARGISNULL(0) ? NULL : PG_GETARG_JSONB_P(0), &fcinfo->args[1]));
+}
+
+SQL_FUNCTION(eventmine_row);
+Datum
+eventmine_row(PG_FUNCTION_ARGS)
+{
+	FmgrInfo *call = fcinfo->flinfo;
+
+	if (PG_ARGISNULL(1) || PG_ARGISNULL(2))
+		PG_RETURN_NULL();
+	if (call->fn_extra == NULL)
+	{
+		MemoryContext outer = MemoryContextSwitchTo(call->fn_mcxt);
+
+		call->fn_extra =
+			key_lookup_create(get_fn_expr_argtype(call, 0), get_fn_expr_argtype(call, 2));
+		MemoryContextSwitchTo(outer);
+	}
+
+	NullableDatum row = key_lookup_find(call->fn_extra, PG_GETARG_DATUM(1), PG_GETARG_DATUM(2));
+
+	fcinfo->isnull = row.isnull;
+	return row.value;
 }

@@ -199,28 +199,60 @@ class Plans(PipelineTest):
     """Counts rows rather than time, so that a busy machine cannot fail the test."""
 
     def setUp(self):
-        """Each test sets the statistics itself, so autovacuum must not change them under it."""
-        super().setUp()
+        """Each test sets the statistics itself, in a new database that autovacuum leaves alone."""
+        self.setUpClass()
         self.db.run(
             "SELECT format('ALTER TABLE eventmine.%I SET (autovacuum_enabled = off)', tablename)"
             " FROM pg_tables WHERE schemaname = 'eventmine' \\gexec"
         )
 
     def work(self, log: str, before: str) -> dict[str, float]:
-        explain = "EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) SELECT * FROM eventmine."
-        script = "".join(f"{explain}{view} WHERE log = '{log}';\n\\echo @@\n" for view in VIEWS)
-        plans = self.db.run(f"BEGIN; {before}\\echo @@\n{script}ROLLBACK").split("@@\n")[1:-1]
-        return {v: rows_read(json.loads(p)[0]["Plan"]) for v, p in zip(VIEWS, plans, strict=True)}
+        """A plan does not show what its functions read, so the tables' own counts are added."""
+        views = [*VIEWS, "stored_logs", "log_traces", "log_events"]
+        fetched = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables"
+        script = "".join(
+            f"{fetched} \\gset before_\n"
+            "EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON)"
+            f" SELECT * FROM eventmine.{view} WHERE log = '{log}';\n"
+            f"\\echo ##\nSELECT ({fetched}) - :before_sum;\n\\echo @@\n"
+            for view in views
+        )
+        outputs = self.db.run(f"BEGIN; {before}\\echo @@\n{script}ROLLBACK").split("@@\n")[1:-1]
+        return {
+            view: rows_read(json.loads(plan)[0]["Plan"]) + int(rows)
+            for view, (plan, rows) in zip(views, (o.split("##") for o in outputs), strict=True)
+        }
+
+    def assert_linear(self, script: str) -> None:
+        size = 2000
+        for view, rows in self.work("wide", script.format(WIDE_MODEL.format(size=size))).items():
+            with self.subTest(view=view):
+                most = size * (500 if view == "model_violations" else 100)
+                self.assertTrue(size <= rows < most, rows)
 
     def test_work_follows_the_log_with_no_stale_or_fresh_statistics(self):
         self.db.run(inserts("small", random_model(0, PLAIN)))
-        size = 4000
         states = {"none": "{}", "stale": "ANALYZE; {}", "fresh": "{} ANALYZE;"}
         for state, script in states.items():
-            work = self.work("wide", script.format(WIDE_MODEL.format(size=size)))
-            for view, rows in work.items():
-                with self.subTest(statistics=state, view=view):
-                    self.assertTrue(size <= rows < size * size / 6, rows)
+            with self.subTest(statistics=state):
+                self.assert_linear(script)
+
+    def test_work_follows_the_log_after_a_large_one_was_dropped(self):
+        """The vacuum then finds a few rows in many pages, and the planner trusts that density."""
+        imported = (
+            "SELECT FROM eventmine.store_log('{}', 'SELECT i AS id, i / 2 AS c, ''a'' AS activity,"
+            " now() AS ts FROM generate_series(2, {}) AS i', case_id => 'c');"
+        )
+        self.db.run(
+            WIDE_MODEL.format(size=10_000)
+            + imported.format("long", 40_000)
+            + inserts("last", random_model(0, PLAIN))
+            + imported.format("short", 5)
+            + "SELECT eventmine.drop_log('wide'), eventmine.drop_log('long'); VACUUM ANALYZE"
+        )
+        self.assert_linear("{}")
+        work = self.work("long", imported.format("long", 4000))
+        self.assertLess(max(work.values()), 4000 * 50, work)
 
     def test_a_small_log_is_quick_beside_a_large_one(self):
         before = inserts("beside", random_model(0, PLAIN)) + WIDE_MODEL.format(size=10_000)

@@ -84,6 +84,25 @@ SELECT * FROM eventmine.import_xes('theirs', '<log><event/></log>');
 RESET ROLE;
 DROP POLICY own ON eventmine._event;
 ALTER TABLE eventmine._event DISABLE ROW LEVEL SECURITY;
+
+-- The rows that a view looks up by key are under policies and privileges as well.
+ALTER TABLE eventmine.step ENABLE ROW LEVEL SECURITY;
+CREATE POLICY shown ON eventmine.step USING (id = 'open');
+INSERT INTO eventmine.step (log, id, name) VALUES ('early', 'open', 'Open'), ('early', 'x', 'Secret');
+INSERT INTO eventmine.step_phase (log, execution_trace_id, id, step_id)
+VALUES ('early', 't', 'p8', 'open'), ('early', 't', 'p9', 'x');
+SET ROLE regress_log_user;
+SELECT step FROM eventmine.phase_events WHERE log = 'early' AND ts IS NULL ORDER BY seq;
+RESET ROLE;
+DROP POLICY shown ON eventmine.step;
+ALTER TABLE eventmine.step DISABLE ROW LEVEL SECURITY;
+REVOKE ALL ON eventmine.step FROM regress_log_user;
+SET ROLE regress_log_user;
+\set VERBOSITY terse
+SELECT step FROM eventmine.phase_events WHERE log = 'early';
+SELECT eventmine._row(NULL::pg_authid, 'early', 'x');
+\set VERBOSITY default
+RESET ROLE;
 DROP OWNED BY regress_log_user;
 DROP ROLE regress_log_user;
 
