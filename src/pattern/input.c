@@ -218,6 +218,7 @@ sort_spool(Input *input)
 		memcpy(spool_add(input->spool, VARSIZE_ANY_EXHDR(row)), VARDATA_ANY(row),
 			   VARSIZE_ANY_EXHDR(row));
 	}
+	spool_finish(input->spool);
 	ExecDropSingleTupleTableSlot(slot);
 	tuplesort_end(sort);
 	budget_free(input->budget, bytes);
@@ -297,6 +298,7 @@ input_read(const InputRequest *request, Budget *budget, Progress *progress)
 	set_keys(&input);
 	progress_phase(progress, "reading the source", "rows");
 	reader_run(request->plan, add_row, &input);
+	spool_finish(input.spool);
 	report(&input);
 	if (!input.is_sorted)
 		sort_spool(&input);

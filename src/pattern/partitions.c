@@ -80,30 +80,39 @@ bool
 partitions_key(Partitions *partitions, Values row, Value *key)
 {
 	Size length = 0;
+	uint64 hash = partitions->seed;
 
+	/* Parts are hashed where they are: reading the key back would wait for its stores. */
 	for (int i = 0; i < partitions->key_count; i++)
 	{
 		int field = partitions->key_fields[i];
 		Oid type = partitions->key_types[i].base_type;
-		int64 number =
-			type == INT4OID ? DatumGetInt32(row.datums[field]) : (int64) row.datums[field];
-		Value part = {.data = (const char *) &number, .length = sizeof(number)};
+		Value part;
 
 		if (row.nulls[field])
 			return false;
-		if (!is_equal_by_bits(type))
+		if (is_equal_by_bits(type))
 		{
-			scratch_reset(&partitions->scratch);
-			if (!canonical_value(&partitions->key_types[i], row.datums[field], &partitions->scratch,
-								 &part))
-				return false;
+			int64 number =
+				type == INT4OID ? DatumGetInt32(row.datums[field]) : (int64) row.datums[field];
+
+			budget_reserve(partitions->budget, partitions->key, partitions->key_capacity,
+						   length + sizeof(number));
+			memcpy(partitions->key + length, &number, sizeof(number));
+			length += sizeof(number);
+			hash = XXH3_64bits_withSeed(&number, sizeof(number), hash);
+			continue;
 		}
+		scratch_reset(&partitions->scratch);
+		if (!canonical_value(&partitions->key_types[i], row.datums[field], &partitions->scratch,
+							 &part))
+			return false;
 		budget_reserve(partitions->budget, partitions->key, partitions->key_capacity,
 					   length + value_packed_size(part));
 		length = value_pack(partitions->key + length, part) - partitions->key;
+		hash = XXH3_64bits_withSeed(part.data, part.length, hash);
 	}
-	*key = (Value){partitions->key, (uint32) length,
-				   (uint32) XXH3_64bits_withSeed(partitions->key, length, partitions->seed)};
+	*key = (Value){partitions->key, (uint32) length, (uint32) hash};
 	return true;
 }
 

@@ -56,6 +56,9 @@ record_write(const RecordLayout *layout, const Datum *values, const bool *nulls,
 	bool *kept_nulls = record_nulls(layout, record);
 	Size used = layout->fixed_bytes;
 
+	/* Padding that is zero costs nothing once the row is packed. */
+	if (layout->count > 0)
+		memset(record + used - sizeof(uint64), 0, sizeof(uint64));
 	for (int field = 0; field < layout->count; field++)
 	{
 		kept[field] = values[field];

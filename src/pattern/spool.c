@@ -2,7 +2,19 @@
 
 #include "utils/memutils.h"
 
+#include "core/word_packing.h"
 #include "pattern/spool.h"
+
+/* Small enough to stay in the processor's cache from its filling to its packing. */
+#define BLOCK_BYTES ((Size) 32 * 1024)
+
+/* A block as it is kept. Its packed words follow. */
+typedef struct Piece
+{
+	Size words;
+	Size row_words;
+	Size bytes; /* with this header, and aligned */
+} Piece;
 
 Spool *
 spool_create(Budget *budget, Size memory)
@@ -19,19 +31,51 @@ spool_free(Spool *spool)
 	if (spool->file)
 		BufFileClose(spool->file);
 	budget_free(spool->budget, spool->block);
+	budget_free(spool->budget, spool->pieces);
 	budget_free(spool->budget, spool);
 }
 
+static Size
+piece_room(Size words)
+{
+	return MAXALIGN(sizeof(Piece) + words_packed_room(words));
+}
+
 static void
-write_block(Spool *spool)
+write_pieces(Spool *spool)
 {
 	MemoryContext caller = MemoryContextSwitchTo(spool->budget->context);
 
 	if (spool->file == NULL)
 		spool->file = BufFileCreateTemp(false);
 	MemoryContextSwitchTo(caller);
-	BufFileWrite(spool->file, &spool->used, sizeof(spool->used));
-	BufFileWrite(spool->file, spool->block, spool->used);
+	BufFileWrite(spool->file, spool->pieces, spool->pieces_used);
+	spool->pieces_used = 0;
+}
+
+static void
+pack_block(Spool *spool)
+{
+	Size words = spool->used / sizeof(uint64);
+
+	if (spool->pieces_used > 0 &&
+		(spool->file || spool->pieces_used + piece_room(words) > spool->limit))
+		write_pieces(spool);
+
+	Size needed = spool->pieces_used + piece_room(words);
+
+	if (needed > spool->pieces_capacity)
+	{
+		spool->pieces_capacity = Max(needed, Min(4 * needed, spool->limit));
+		spool->pieces = budget_resize(spool->budget, spool->pieces, spool->pieces_capacity);
+	}
+
+	Piece *piece = (Piece *) (spool->pieces + spool->pieces_used);
+	Size row_words = ((const SpooledRow *) spool->block)->size / sizeof(uint64);
+	Size bytes = words_pack((const uint64 *) spool->block, words, row_words, (uint8 *) (piece + 1));
+
+	*piece = (Piece){words, row_words, MAXALIGN(sizeof(Piece) + bytes)};
+	spool->pieces_used += piece->bytes;
 	spool->used = 0;
 }
 
@@ -41,14 +85,9 @@ spool_add(Spool *spool, Size size)
 	if (size >= MaxAllocSize)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("the values that the pattern reads from one row take more than 1GB"));
-	if (unlikely(spool->used + size > spool->capacity))
-	{
-		if (spool->used > 0 && spool->used + size > spool->limit)
-			write_block(spool);
-		spool->capacity = Max(Max(spool->capacity, spool->used + size),
-							  Min(4 * (spool->used + size) + BLCKSZ, spool->limit));
-		spool->block = budget_resize(spool->budget, spool->block, spool->capacity);
-	}
+	if (unlikely(spool->used + size > BLOCK_BYTES) && spool->used > 0)
+		pack_block(spool);
+	budget_reserve(spool->budget, spool->block, spool->capacity, spool->used + size);
 
 	SpooledRow *row = (SpooledRow *) (spool->block + spool->used);
 
@@ -59,29 +98,61 @@ spool_add(Spool *spool, Size size)
 }
 
 void
+spool_finish(Spool *spool)
+{
+	if (spool->used > 0)
+		pack_block(spool);
+	if (spool->file)
+		write_pieces(spool);
+}
+
+void
 spool_rewind(Spool *spool)
 {
-	spool->read = 0;
-	if (spool->file == NULL)
-		return;
-	if (!spool->is_reading)
-		write_block(spool);
-	spool->is_reading = true;
-	spool->used = 0;
-	if (BufFileSeek(spool->file, 0, 0, SEEK_SET) != 0)
+	spool->used = spool->read = spool->pieces_read = 0;
+	if (spool->file && BufFileSeek(spool->file, 0, 0, SEEK_SET) != 0)
 		ereport(ERROR, errcode_for_file_access(), errmsg("could not rewind a temporary file"));
+}
+
+/* Each piece was made in this same memory, so it fits. */
+static const Piece *
+read_piece(Spool *spool)
+{
+	Piece *piece = (Piece *) spool->pieces;
+	Size length = BufFileRead(spool->file, piece, sizeof(Piece));
+
+	if (length == 0)
+		return NULL;
+	if (length < sizeof(Piece) || piece->bytes > spool->pieces_capacity ||
+		BufFileRead(spool->file, piece + 1, piece->bytes - length) != piece->bytes - length)
+		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("a temporary file is cut short"));
+	return piece;
+}
+
+static const Piece *
+next_piece(Spool *spool)
+{
+	if (spool->file)
+		return read_piece(spool);
+	if (spool->pieces_read == spool->pieces_used)
+		return NULL;
+
+	const Piece *piece = (const Piece *) (spool->pieces + spool->pieces_read);
+
+	spool->pieces_read += piece->bytes;
+	return piece;
 }
 
 bool
 spool_load(Spool *spool)
 {
-	Size length;
+	const Piece *piece = next_piece(spool);
 
-	if (spool->file == NULL || BufFileRead(spool->file, &length, sizeof(length)) == 0)
+	if (piece == NULL)
 		return false;
-	if (length > spool->capacity || BufFileRead(spool->file, spool->block, length) != length)
-		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("a temporary file is cut short"));
-	spool->used = length;
+	words_unpack((const uint8 *) (piece + 1), piece->words, piece->row_words,
+				 (uint64 *) spool->block);
+	spool->used = piece->words * sizeof(uint64);
 	spool->read = 0;
 	return true;
 }

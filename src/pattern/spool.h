@@ -1,6 +1,6 @@
 /*
- * Rows in the order in which they were added, in memory and then in a temporary file. It can be
- * read any number of times.
+ * Rows in the order in which they were added, packed, in memory and then in a temporary file. It
+ * can be read any number of times.
  *
  * This is not a tuplestore, whose forming and deforming of a tuple would take as long as matching.
  */
@@ -25,12 +25,15 @@ typedef struct Spool
 {
 	Budget *budget;
 	Size limit;
-	char *block;
+	char *block; /* the rows that are being added or read */
 	Size capacity;
 	Size used;
 	Size read;
-	BufFile *file; /* blocks, each after its length */
-	bool is_reading;
+	char *pieces; /* the other blocks, packed */
+	Size pieces_capacity;
+	Size pieces_used;
+	Size pieces_read;
+	BufFile *file; /* has the pieces, once they pass the limit */
 	uint64 rows;
 } Spool;
 
@@ -40,7 +43,9 @@ extern void spool_free(Spool *spool);
 /* Returns room for a row of this size, which is set. */
 extern SpooledRow *spool_add(Spool *spool, Size size);
 
-/* After the first of these, no row may be added. */
+/* Call it after the last row. Reading then allocates nothing. */
+extern void spool_finish(Spool *spool);
+
 extern void spool_rewind(Spool *spool);
 extern bool spool_load(Spool *spool);
 

@@ -58,7 +58,7 @@ choose_index(KeyLookup *lookup)
 	Relation table = table_open(lookup->table, AccessShareLock);
 	ListCell *cell;
 
-	foreach (cell, RelationGetIndexList(table))
+	foreach(cell, RelationGetIndexList(table))
 	{
 		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
 		const FormData_pg_index *form = index->rd_index;

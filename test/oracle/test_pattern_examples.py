@@ -285,6 +285,20 @@ class Values(PatternTest):
                 query = f"SELECT a, b, md5(key || body) FROM ({call}) m"
                 self.assertEqual(self.db.rows(query, "SET work_mem = '64kB';"), wanted)
 
+    def test_values_of_every_size_come_back_from_memory_and_from_files(self):
+        self.db.run("""
+            CREATE TABLE varied AS
+            SELECT id, id AS ts, 'A' AS activity, hashint8extended(id, 1) >> id % 64 AS number,
+                   nullif(left(md5(id::text), abs(hashint4(id / 7)) % 33), '') AS word
+            FROM generate_series(1, 20000) id""")
+        pattern = "PATTERN SEQ(A a) RETURN a.id, a.number, a.word"
+        wanted = self.db.rows("SELECT id, number, word FROM varied ORDER BY id")
+        for source in ("varied", "SELECT * FROM varied ORDER BY number"):
+            query = typed(source, pattern, "id int, number bigint, word text")
+            for memory in ("64kB", "64MB"):
+                with self.subTest(source=source, memory=memory):
+                    self.assert_rows(self.db.rows(query, f"SET work_mem = '{memory}';"), wanted)
+
 
 class Resources(PatternTest):
     def test_a_poll_with_an_index_reads_few_pages(self):
