@@ -1,7 +1,6 @@
 #include "postgres.h"
 
-#include "utils/builtins.h"
-
+#include "cases/case_id.h"
 #include "cases/instances.h"
 #include "cases/traces.h"
 #include "core/buckets.h"
@@ -305,47 +304,9 @@ traces_span(const Traces *traces, uint32 number)
 	return span.earliest <= span.latest ? span : (TimeSpan){NO_INSTANT, NO_INSTANT};
 }
 
-/* Quotes as record_out() does, so that the literal reads back. */
-static void
-append_field(StringInfo out, Value value)
-{
-	bool needs_quotes = value.length == 0;
-
-	for (uint32 i = 0; i < value.length && !needs_quotes; i++)
-		needs_quotes = strchr("\"\\(), \t\n\r\v\f", value.data[i]) != NULL;
-	if (needs_quotes)
-		appendStringInfoChar(out, '"');
-	for (uint32 i = 0; i < value.length; i++)
-	{
-		allow_cancel(i);
-		if (value.data[i] == '"' || value.data[i] == '\\')
-			appendStringInfoChar(out, value.data[i]);
-		appendStringInfoChar(out, value.data[i]);
-	}
-	if (needs_quotes)
-		appendStringInfoChar(out, '"');
-}
-
 text *
 traces_case_id(const Traces *traces, uint32 number)
 {
-	const uint32 *keys = traces->case_keys + (Size) number * traces->key_count;
-	StringInfoData literal;
-
-	if (traces->key_count == 0)
-		return cstring_to_text(psprintf("%u", number + 1));
-	if (traces->key_count == 1)
-	{
-		Value value = dictionary_value(traces->dictionary, keys[0]);
-
-		return cstring_to_text_with_len(value.data, (int) value.length);
-	}
-	initStringInfo(&literal);
-	for (int key = 0; key < traces->key_count; key++)
-	{
-		appendStringInfoChar(&literal, key == 0 ? '(' : ',');
-		append_field(&literal, dictionary_value(traces->dictionary, keys[key]));
-	}
-	appendStringInfoChar(&literal, ')');
-	return cstring_to_text_with_len(literal.data, literal.len);
+	return case_id_text(traces->dictionary, traces->case_keys + (Size) number * traces->key_count,
+						traces->key_count, number);
 }

@@ -57,10 +57,7 @@ extern Traces *traces_read(const TraceRequest *request, Budget *budget);
 /* Counts, in a WARNING for each reason, the events that were left out. */
 extern void traces_warn_of_left_out(const Traces *traces);
 
-/*
- * The value for a key rule, the row literal for an AND of keys, and otherwise the case's number
- * from 1. It is allocated in the current context, and needs `wants_case_ids`.
- */
+/* As case_id_text() gives it. Needs `wants_case_ids`. */
 extern text *traces_case_id(const Traces *traces, uint32 number);
 
 typedef struct TimeSpan

@@ -34,6 +34,23 @@ budget_destroy(Budget *budget)
 	MemoryContextDelete(budget->context);
 }
 
+Budget
+budget_enter_scope(Budget *budget)
+{
+	Budget before = *budget;
+
+	budget->context =
+		AllocSetContextCreate(before.context, "eventmine scope", ALLOCSET_DEFAULT_SIZES);
+	return before;
+}
+
+void
+budget_leave_scope(Budget *budget, const Budget *before)
+{
+	MemoryContextDelete(budget->context);
+	*budget = *before;
+}
+
 static uint64
 limit_bytes(void)
 {

@@ -26,6 +26,10 @@ extern void budget_init(Budget *budget, MemoryContext context);
 extern Budget *budget_create(void);
 extern void budget_destroy(Budget *budget);
 
+/* What is allocated between these two is freed by the second. Resize nothing older there. */
+extern Budget budget_enter_scope(Budget *budget);
+extern void budget_leave_scope(Budget *budget, const Budget *before);
+
 /* Accounts for memory that something else allocates. */
 extern void budget_charge(Budget *budget, Size bytes);
 extern void budget_refund(Budget *budget, Size bytes);

@@ -71,7 +71,8 @@ read_row(TupleTableSlot *row, void *state)
 		keep_time(reader, row);
 	if (reader->request->tap)
 	{
-		slot_getallattrs(row);
+		if (reader->request->begin_tap == NULL)
+			slot_getallattrs(row);
 		(void) reader->request->tap(row, reader->request->tap_state);
 	}
 	return encoder_add_row(row, reader->encoder);
@@ -111,18 +112,21 @@ begin_reading(LogReader *reader, const List *roles)
 	Budget *budget = reader->log->budget;
 	List *columns = list_copy(request->attributes);
 	List *key_fields = NIL;
+	List *tapped_fields = NIL;
 	ListCell *role;
 
 	foreach(role, roles)
 		if (((Attribute *) lfirst(role))->path == NIL)
 			columns = lappend(columns, lfirst(role));
-	columns =
-		request->tap ? attributes_every_column(request->source) : attributes_whole_columns(columns);
+	columns = request->tap && !request->begin_tap ? attributes_every_column(request->source)
+												  : attributes_whole_columns(columns);
 
 	List *fields = list_copy(columns);
 
 	foreach(role, request->order_by)
 		key_fields = lappend_int(key_fields, place_role(reader, &fields, lfirst(role)));
+	foreach(role, request->tapped)
+		tapped_fields = lappend_int(tapped_fields, place_role(reader, &fields, lfirst(role)));
 	if (request->event_id)
 		reader->label_field = place_role(reader, &fields, request->event_id);
 	if (request->ts)
@@ -143,6 +147,8 @@ begin_reading(LogReader *reader, const List *roles)
 							budget->context);
 	if (request->ts)
 		begin_times(reader, plan->fields);
+	if (request->begin_tap)
+		request->begin_tap(plan->fields, tapped_fields, request->tap_state);
 	return plan;
 }
 
@@ -152,7 +158,7 @@ event_log_read(const LogRequest *request, Budget *budget)
 	const Source *source = request->source;
 	EventLog *log = budget_alloc(budget, sizeof(EventLog));
 	LogReader reader = {.request = request, .log = log};
-	List *roles = list_copy(request->order_by);
+	List *roles = list_concat_copy(request->order_by, request->tapped);
 
 	*log = (EventLog){.source = source, .budget = budget, .progress = progress_create()};
 	if (request->event_id)

@@ -25,6 +25,13 @@ typedef struct LogRequest
 	 */
 	RowHandler tap;
 	void *tap_state;
+
+	/*
+	 * With these, the tap gets only the fields that are needed. Before the first row, begin_tap is
+	 * told their types, and which field each of these attributes is.
+	 */
+	List *tapped;
+	void (*begin_tap)(TupleDesc fields, const List *tapped_fields, void *state);
 } LogRequest;
 
 typedef struct EventLog

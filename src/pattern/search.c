@@ -195,15 +195,10 @@ static bool
 list_once(Search *search, const MatchRequest *request, Progress *progress)
 {
 	Budget *budget = search->budget;
-	Budget before = *budget;
-
-	budget->context =
-		AllocSetContextCreate(before.context, "eventmine pass", ALLOCSET_DEFAULT_SIZES);
-
+	Budget before = budget_enter_scope(budget);
 	bool is_whole = !selection_has_stopped(matcher_run(request, budget, progress));
 
-	MemoryContextDelete(budget->context);
-	*budget = before;
+	budget_leave_scope(budget, &before);
 	return is_whole;
 }
 

@@ -2,8 +2,8 @@
  * One call's search for a pattern in a source: everything is checked and planned, then the rows are
  * read once, and matched once or twice.
  */
-#ifndef EVENTMINE_SEARCH_H
-#define EVENTMINE_SEARCH_H
+#ifndef EVENTMINE_PATTERN_SEARCH_H
+#define EVENTMINE_PATTERN_SEARCH_H
 
 #include "pattern/matcher.h"
 

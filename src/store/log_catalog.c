@@ -1,55 +1,28 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "catalog/namespace.h"
 #include "miscadmin.h"
-#include "utils/acl.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 
 #include "core/names.h"
+#include "core/privileges.h"
 #include "store/log_catalog.h"
-#include "store/query.h"
+#include "core/query.h"
 
 #define INSERT_LOG "INSERT INTO eventmine._log (log) VALUES ($1) ON CONFLICT (log) "
 #define DELETE_LOG "DELETE FROM eventmine._log WHERE log = $1"
-
-static void
-require_privilege(AclMode privilege, const char *verb)
-{
-	Oid table = get_relname_relid("_log", get_namespace_oid("eventmine", false));
-
-	if (OidIsValid(table) && pg_class_aclcheck(table, GetUserId(), privilege) != ACLCHECK_OK)
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("permission denied to %s stored logs", verb),
-				errhint("The extension's owner can allow it with eventmine.grant_access(%s%s).",
-						quote_literal_cstr(quote_identifier(GetUserNameFromId(GetUserId(), false))),
-						privilege == ACL_SELECT ? "" : ", can_write => true"));
-}
-
-static List *
-first_column(const char *sql, const char *log)
-{
-	QueryCursor *cursor = query_open(sql, log);
-	List *texts = NIL;
-
-	for (TupleTableSlot *row; (row = query_next(cursor));)
-		texts = lappend(texts, TextDatumGetCString(row->tts_values[0]));
-	query_close(cursor);
-	return texts;
-}
 
 /* Runs the statement on each table that holds the contents of logs, and adds up the rows. */
 static uint64
 run_on_contents(const char *before_table, const char *after_table, const char *log)
 {
 	List *tables =
-		first_column("SELECT format('eventmine.%I', c.relname)"
-					 " FROM pg_extension x JOIN pg_class c ON c.oid = ANY (x.extconfig)"
-					 " JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = 'log'"
-					 " WHERE x.extname = 'eventmine' AND c.relkind = 'r' AND c.relname <> '_log'"
-					 " ORDER BY c.relname",
-					 log);
+		query_texts("SELECT format('eventmine.%I', c.relname)"
+					" FROM pg_extension x JOIN pg_class c ON c.oid = ANY (x.extconfig)"
+					" JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = 'log'"
+					" WHERE x.extname = 'eventmine' AND c.relkind = 'r' AND c.relname <> '_log'"
+					" ORDER BY c.relname",
+					log);
 	uint64 rows = 0;
 	ListCell *table;
 
@@ -79,7 +52,7 @@ check_new_name(const char *log)
 				errmsg("log must be a name of 1 to %d bytes", MAX_LOG_NAME_BYTES),
 				errhint("The log's name is the first argument."));
 	PreventCommandIfReadOnly("INSERT");
-	require_privilege(ACL_INSERT, "write");
+	privileges_require("_log", ACL_INSERT, "stored logs");
 }
 
 static void
@@ -118,7 +91,7 @@ log_claim_with_rows(const char *log)
 static void
 report_missing(const char *log)
 {
-	List *logs = first_column("SELECT log FROM eventmine._log ORDER BY log", log);
+	List *logs = query_texts("SELECT log FROM eventmine._log ORDER BY log", log);
 
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("log \"%s\" does not exist", log),
 			logs == NIL ? errhint("There is no log yet. import_xes stores one.")
@@ -129,7 +102,7 @@ void
 log_drop(const char *log)
 {
 	PreventCommandIfReadOnly("DELETE");
-	require_privilege(ACL_DELETE, "write");
+	privileges_require("_log", ACL_DELETE, "stored logs");
 
 	uint64 logs = query_run(DELETE_LOG, log);
 
@@ -146,7 +119,7 @@ log_drop(const char *log)
 void
 log_require(const char *log)
 {
-	require_privilege(ACL_SELECT, "read");
-	if (first_column("SELECT log FROM eventmine._log WHERE log = $1", log) == NIL)
+	privileges_require("_log", ACL_SELECT, "stored logs");
+	if (query_texts("SELECT log FROM eventmine._log WHERE log = $1", log) == NIL)
 		report_missing(log);
 }

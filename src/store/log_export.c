@@ -14,7 +14,7 @@
 #include "store/log_catalog.h"
 #include "store/log_export.h"
 #include "store/pipeline_export.h"
-#include "store/query.h"
+#include "core/query.h"
 #include "store/standard_keys.h"
 
 #define MAX_QUOTED_BYTES 200

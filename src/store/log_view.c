@@ -8,7 +8,7 @@
 #include "format/table_writer.h"
 #include "store/log_catalog.h"
 #include "store/log_view.h"
-#include "store/query.h"
+#include "core/query.h"
 #include "store/standard_keys.h"
 
 /* The standard attributes have their columns already. A key whose values differ in type is text. */

@@ -14,8 +14,8 @@
 #include "format/xes_writer.h"
 #include "store/log_writer.h"
 #include "store/pipeline_fill.h"
-#include "store/query.h"
-#include "store/row_writer.h"
+#include "core/query.h"
+#include "core/row_writer.h"
 #include "store/standard_keys.h"
 
 #define MAX_QUOTED_BYTES 60

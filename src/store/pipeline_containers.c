@@ -7,7 +7,7 @@
 
 #include "store/pipeline_containers.h"
 #include "store/pipeline_ids.h"
-#include "store/query.h"
+#include "core/query.h"
 
 struct Containers
 {

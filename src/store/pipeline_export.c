@@ -10,7 +10,7 @@
 
 #include "store/pipeline_containers.h"
 #include "store/pipeline_export.h"
-#include "store/query.h"
+#include "core/query.h"
 
 const char *const pipeline_extension_xml =
 	"<extension name=\"Pipeline\" prefix=\"pipeline\" uri=\"urn:eventmine:pipeline.xesext\"/>";

@@ -5,7 +5,7 @@
 #define EVENTMINE_PIPELINE_ROWS_H
 
 #include "core/budget.h"
-#include "store/row_writer.h"
+#include "core/row_writer.h"
 
 #define MAX_MODEL_COLUMNS 9
 

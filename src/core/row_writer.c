@@ -13,8 +13,8 @@
 #include "utils/rel.h"
 #include "utils/rls.h"
 
-#include "store/query.h"
-#include "store/row_writer.h"
+#include "core/query.h"
+#include "core/row_writer.h"
 
 /* As in COPY. */
 #define BATCH_ROWS 1000

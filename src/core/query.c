@@ -9,7 +9,7 @@
 #include "utils/snapmgr.h"
 
 #include "core/settings.h"
-#include "store/query.h"
+#include "core/query.h"
 
 struct QueryCursor
 {
@@ -28,12 +28,12 @@ enter_own_settings(void)
 }
 
 static ParamListInfo
-make_parameters(const char *log, const QueryArgument *arguments, int argument_count)
+make_parameters(const char *name, const QueryArgument *arguments, int argument_count)
 {
 	ParamListInfo parameters = makeParamList(argument_count + 1);
 
 	parameters->params[0] =
-		(ParamExternData){CStringGetTextDatum(log), false, PARAM_FLAG_CONST, TEXTOID};
+		(ParamExternData){CStringGetTextDatum(name), false, PARAM_FLAG_CONST, TEXTOID};
 	for (int i = 0; i < argument_count; i++)
 		parameters->params[i + 1] = (ParamExternData){arguments[i].value, arguments[i].is_null,
 													  PARAM_FLAG_CONST, arguments[i].type};
@@ -41,13 +41,14 @@ make_parameters(const char *log, const QueryArgument *arguments, int argument_co
 }
 
 uint64
-query_run_with(const char *sql, const char *log, const QueryArgument *arguments, int argument_count)
+query_run_with(const char *sql, const char *name, const QueryArgument *arguments,
+			   int argument_count)
 {
 	int level = enter_own_settings();
 
 	SPI_connect();
 
-	SPIExecuteOptions options = {.params = make_parameters(log, arguments, argument_count)};
+	SPIExecuteOptions options = {.params = make_parameters(name, arguments, argument_count)};
 	int status = SPI_execute_extended(sql, &options);
 	uint64 rows = SPI_processed;
 
@@ -59,17 +60,17 @@ query_run_with(const char *sql, const char *log, const QueryArgument *arguments,
 }
 
 uint64
-query_run(const char *sql, const char *log)
+query_run(const char *sql, const char *name)
 {
-	return query_run_with(sql, log, NULL, 0);
+	return query_run_with(sql, name, NULL, 0);
 }
 
 QueryCursor *
-query_open(const char *sql, const char *log)
+query_open(const char *sql, const char *name)
 {
 	static const Oid types[] = {TEXTOID};
 	QueryCursor *cursor = palloc0(sizeof(QueryCursor));
-	ParamListInfo parameters = make_parameters(log, NULL, 0);
+	ParamListInfo parameters = make_parameters(name, NULL, 0);
 	int level = enter_own_settings();
 
 	/* The planner does not know a log's size, and would sort what the index has in order. */
@@ -114,4 +115,16 @@ query_close(QueryCursor *cursor)
 	ExecutorEnd(cursor->query);
 	FreeQueryDesc(cursor->query);
 	pfree(cursor);
+}
+
+List *
+query_texts(const char *sql, const char *name)
+{
+	QueryCursor *cursor = query_open(sql, name);
+	List *texts = NIL;
+
+	for (TupleTableSlot *row; (row = query_next(cursor));)
+		texts = lappend(texts, TextDatumGetCString(row->tts_values[0]));
+	query_close(cursor);
+	return texts;
 }

@@ -1,6 +1,6 @@
 /*
  * SQL on the extension's own tables, with the caller's privileges but not the caller's search_path.
- * The statement's $1 is the log's name.
+ * The statement's $1 is the name of a log or a stream.
  */
 #ifndef EVENTMINE_QUERY_H
 #define EVENTMINE_QUERY_H
@@ -15,19 +15,22 @@ typedef struct QueryArgument
 } QueryArgument;
 
 /* Runs a statement under a new snapshot, and returns how many rows it gave or changed. */
-extern uint64 query_run(const char *sql, const char *log);
+extern uint64 query_run(const char *sql, const char *name);
 
 /* The arguments are $2 and those after it. */
-extern uint64 query_run_with(const char *sql, const char *log, const QueryArgument *arguments,
+extern uint64 query_run_with(const char *sql, const char *name, const QueryArgument *arguments,
 							 int argument_count);
 
 /* Streams a SELECT under the calling statement's snapshot. Several may be open at once. */
 typedef struct QueryCursor QueryCursor;
 
-extern QueryCursor *query_open(const char *sql, const char *log);
+extern QueryCursor *query_open(const char *sql, const char *name);
 
 /* Returns a deformed row that is valid until the next call, or NULL at the end. */
 extern TupleTableSlot *query_next(QueryCursor *cursor);
 extern void query_close(QueryCursor *cursor);
+
+/* The first column of each row, which must be text and not null, as C strings. */
+extern List *query_texts(const char *sql, const char *name);
 
 #endif

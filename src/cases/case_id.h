@@ -1,0 +1,16 @@
+/*
+ * What a result calls a case.
+ */
+#ifndef EVENTMINE_CASE_ID_H
+#define EVENTMINE_CASE_ID_H
+
+#include "core/dictionary.h"
+
+/*
+ * The value for one key, the row literal for several, and for none the number after `number`. It is
+ * allocated in the current context.
+ */
+extern text *case_id_text(const Dictionary *dictionary, const uint32 *keys, int key_count,
+						  uint32 number);
+
+#endif

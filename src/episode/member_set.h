@@ -1,0 +1,114 @@
+/*
+ * Sets of the members of a neighborhood, a bit each. They mostly have one word.
+ */
+#ifndef EVENTMINE_MEMBER_SET_H
+#define EVENTMINE_MEMBER_SET_H
+
+#include "port/pg_bitutils.h"
+
+#define WORD_MEMBERS 64
+#define NO_MEMBER PG_UINT32_MAX
+
+static inline bool
+set_has(const uint64 *set, uint32 member)
+{
+	return set[member / WORD_MEMBERS] >> member % WORD_MEMBERS & 1;
+}
+
+static inline void
+set_add(uint64 *set, uint32 member)
+{
+	set[member / WORD_MEMBERS] |= UINT64CONST(1) << member % WORD_MEMBERS;
+}
+
+static inline void
+set_remove(uint64 *set, uint32 member)
+{
+	set[member / WORD_MEMBERS] &= ~(UINT64CONST(1) << member % WORD_MEMBERS);
+}
+
+/* These do the first word apart, which also keeps the compiler from calling memset(). */
+static inline void
+set_clear(uint64 *set, int words)
+{
+	set[0] = 0;
+	for (int word = 1; word < words; word++)
+		set[word] = 0;
+}
+
+static inline void
+set_union(uint64 *to, const uint64 *a, const uint64 *b, int words)
+{
+	to[0] = a[0] | b[0];
+	for (int word = 1; word < words; word++)
+		to[word] = a[word] | b[word];
+}
+
+static inline void
+set_intersect(uint64 *to, const uint64 *a, const uint64 *b, int words)
+{
+	to[0] = a[0] & b[0];
+	for (int word = 1; word < words; word++)
+		to[word] = a[word] & b[word];
+}
+
+static inline void
+set_subtract(uint64 *to, const uint64 *a, const uint64 *b, int words)
+{
+	to[0] = a[0] & ~b[0];
+	for (int word = 1; word < words; word++)
+		to[word] = a[word] & ~b[word];
+}
+
+static inline void
+set_copy(uint64 *to, const uint64 *from, int words)
+{
+	set_union(to, from, from, words);
+}
+
+static inline bool
+set_overlaps(const uint64 *a, const uint64 *b, int words)
+{
+	for (int word = 0; word < words; word++)
+		if (a[word] & b[word])
+			return true;
+	return false;
+}
+
+/* pg_popcount64() is a call through a pointer. */
+static inline uint32
+word_count(uint64 word)
+{
+	word -= word >> 1 & UINT64CONST(0x5555555555555555);
+	word = (word & UINT64CONST(0x3333333333333333)) + (word >> 2 & UINT64CONST(0x3333333333333333));
+	word = (word + (word >> 4)) & UINT64CONST(0x0F0F0F0F0F0F0F0F);
+	return (uint32) (word * UINT64CONST(0x0101010101010101) >> 56);
+}
+
+static inline uint32
+set_count(const uint64 *set, int words)
+{
+	uint32 count = word_count(set[0]);
+
+	for (int word = 1; word < words; word++)
+		count += word_count(set[word]);
+	return count;
+}
+
+/* The first member that is not below `from`, or NO_MEMBER. */
+static inline uint32
+set_next(const uint64 *set, uint32 from, int words)
+{
+	uint32 word = from / WORD_MEMBERS;
+	uint64 bits = word < (uint32) words ? set[word] & PG_UINT64_MAX << from % WORD_MEMBERS : 0;
+
+	while (bits == 0)
+	{
+		if (++word >= (uint32) words)
+			return NO_MEMBER;
+		bits = set[word];
+	}
+	return word * WORD_MEMBERS + pg_rightmost_one_pos64(bits);
+}
+
+#endif

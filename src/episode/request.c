@@ -1,0 +1,121 @@
+#include "postgres.h"
+
+#include "episode/request.h"
+
+#define SCRATCH_BYTES 256
+
+static void
+name_the_argument(void *name)
+{
+	errcontext("the argument %s", (const char *) name);
+}
+
+static Moment
+read_length(const char *name, const char *written, TimeKind kind, Budget *budget)
+{
+	ErrorContextCallback context = {error_context_stack, name_the_argument,
+									unconstify(char *, name)};
+	bool may_be_zero = strcmp(name, "max_skew") == 0;
+	Scratch scratch;
+	Moment length;
+
+	if (kind == TIME_NUMBER && !moment_looks_like_number(written))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s must be a number, since ts is one, not %s", name,
+					   rows_quote(value_of_string(written))),
+				errhint("Give it in the units of ts, or make ts a time in a source query."));
+	scratch_init(&scratch, budget, SCRATCH_BYTES);
+	error_context_stack = &context;
+
+	bool fits = kind == TIME_NUMBER ? moment_from_number(written, &scratch, &length)
+									: moment_from_interval(written, &length);
+
+	error_context_stack = context.previous;
+	if (!fits)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s is too long", name));
+	if (moment_compare(length, (Moment){0}) < !may_be_zero)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s must be %s, not %s", name, may_be_zero ? "0 or more" : "more than 0",
+					   rows_quote(value_of_string(written))));
+	return length;
+}
+
+static void
+check_length(const char *name, const char *written, Budget *budget)
+{
+	if (written)
+		(void) read_length(name, written,
+						   moment_looks_like_number(written) ? TIME_NUMBER : TIME_INSTANT, budget);
+}
+
+void
+request_check_lengths(const EpisodeRequest *request, Budget *budget)
+{
+	check_length("within", request->within, budget);
+	check_length("max_skew", request->max_skew, budget);
+}
+
+const char *
+request_time_user(const EpisodeRequest *request)
+{
+	if (request->within || request->max_skew)
+		return request->within ? "within" : "max_skew";
+	if (request_has_window(request))
+		return request->window.last_events > 0 ? "last_events" : "drift_block";
+	return NULL;
+}
+
+/* Only within and max_skew need times where no row has one. */
+static void
+require_times(const EpisodeRequest *request, const EventRows *rows)
+{
+	const char *user = request_time_user(request);
+	bool needs_all = request->within || request->max_skew;
+	uint32 untimed = NO_ROW;
+	uint32 timed = 0;
+
+	if (needs_all && rows->shape.time_kind == TIME_NONE)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s needs ts", user),
+				errhint("Name a column of times or numbers as ts."));
+	if (user == NULL && rows->shape.has_seq)
+		return;
+	for (uint32 row = rows->count; row-- > 0;)
+	{
+		allow_cancel(row);
+		if (row_has_time(&rows->rows[row]))
+			timed++;
+		else
+			untimed = row;
+	}
+	if (untimed != NO_ROW && (needs_all || timed > 0))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg_plural("%u event has no time, which %s needs",
+							  "%u events have no time, which %s needs", rows->count - timed,
+							  rows->count - timed, user ? user : "an order without seq"),
+				errdetail("The first is %s. Its ts is null, infinite or not a number.",
+						  rows_describe(rows, untimed)),
+				errhint("Leave such rows out in a source query, or give them a time."));
+}
+
+OrderedRows *
+request_order(const EpisodeRequest *request, EventRows *rows)
+{
+	OrderedRows *ordered = budget_alloc(rows->budget, sizeof(OrderedRows));
+	Bounds bounds = {.max_span = request->max_span, .has_within = request->within != NULL};
+	TimeKind kind = rows->shape.time_kind;
+	Moment max_skew;
+
+	require_times(request, rows);
+	if (request->within)
+		bounds.within = read_length("within", request->within, kind, rows->budget);
+	if (request->max_skew)
+		max_skew = read_length("max_skew", request->max_skew, kind, rows->budget);
+	ordered->rows = rows;
+	ordered->effort = effort_create(rows->progress, rows->count);
+	ordered->causality =
+		causality_find(rows, request->max_skew ? &max_skew : NULL, &ordered->effort);
+	ordered->maker = poset_maker_create(ordered->causality, bounds, &ordered->effort);
+	rows->budget->hint = "Raise min_support, lower max_span, within or max_size, give a case_id, "
+						 "or raise eventmine.max_memory.";
+	return ordered;
+}

@@ -1,0 +1,386 @@
+#include "postgres.h"
+
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+#include "cases/case_id.h"
+#include "cases/instances.h"
+#include "core/attribute.h"
+#include "core/instant.h"
+#include "episode/row_reader.h"
+
+#define SCRATCH_BYTES 1024
+#define NO_FIELD (-1)
+
+/* A role whose values are not names. */
+typedef struct Field
+{
+	int number;
+	CanonicalType type;
+} Field;
+
+typedef struct RowReader
+{
+	const Roles *roles;
+	const char *time_user;
+	EventRows *rows;
+	Field seq;
+	Field ts;
+	Field clock;
+	NameSet clock_origins;
+	Scratch scratch;
+	ErrorContextCallback context;
+} RowReader;
+
+typedef struct LeftOut
+{
+	uint32 caseless;
+	uint32 placeless;
+	uint32 nameless; /* which stay */
+} LeftOut;
+
+static TimeKind
+time_kind_of(Oid type, const char *time_user)
+{
+	if (instant_is_type(type))
+		return TIME_INSTANT;
+
+	/* JSON may hold anything, so it is taken for numbers only where they are needed. */
+	return moment_is_number_type(type) && (type != JSONBOID || time_user) ? TIME_NUMBER : TIME_NONE;
+}
+
+static void
+begin_fields(TupleDesc fields, const List *numbers, void *state)
+{
+	RowReader *reader = state;
+	const Attribute *roles[] = {reader->roles->seq, reader->roles->ts, reader->roles->clock};
+	Field *targets[] = {&reader->seq, &reader->ts, &reader->clock};
+	int next = 0;
+
+	for (Size i = 0; i < lengthof(roles); i++)
+	{
+		targets[i]->number = roles[i] ? list_nth_int(numbers, next++) : NO_FIELD;
+		if (roles[i])
+			canonical_type_init(&targets[i]->type,
+								TupleDescAttr(fields, targets[i]->number)->atttypid,
+								CurrentMemoryContext);
+	}
+
+	Oid clock_type = reader->clock.type.base_type;
+
+	if (reader->roles->clock && clock_type != JSONBOID && clock_type != TEXTOID)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("clock must be JSON, but it is of type %s", format_type_be(clock_type)),
+				errhint("If \"%s\" is not a vector clock, pass clock => ''.",
+						attribute_name(reader->roles->source, reader->roles->clock)));
+}
+
+static inline bool
+has_value(const Field *field, const TupleTableSlot *slot)
+{
+	return field->number != NO_FIELD && !slot->tts_isnull[field->number];
+}
+
+/* Returns false for a JSON null. */
+static inline bool
+read_seq(RowReader *reader, Datum datum, int64 *seq)
+{
+	Oid type = reader->seq.type.base_type;
+	Value written;
+
+	if (type == INT4OID || type == INT8OID)
+	{
+		*seq = type == INT4OID ? DatumGetInt32(datum) : DatumGetInt64(datum);
+		return true;
+	}
+	scratch_reset(&reader->scratch);
+	if (!canonical_value(&reader->seq.type, datum, &reader->scratch, &written))
+		return false;
+	if (!read_whole_number(written, seq))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("seq must be a whole number, not %s", rows_quote(written)),
+				errhint("With seq => '', the events of an origin are ordered by ts."));
+	return true;
+}
+
+static void
+read_clock(RowReader *reader, Datum datum)
+{
+	scratch_reset(&reader->scratch);
+
+	MemoryContext caller = MemoryContextSwitchTo(reader->scratch.context);
+	Oid type = reader->clock.type.base_type == TEXTOID ? JSONOID : JSONBOID;
+
+	rows_read_clock(reader->rows, canonical_jsonb(datum, type), &reader->clock_origins,
+					&reader->scratch);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+name_the_row(void *state)
+{
+	errcontext("row %u of the source", ((const RowReader *) state)->rows->count);
+}
+
+/* A row with no seq gets no number. */
+static bool
+read_fields(TupleTableSlot *slot, void *state)
+{
+	RowReader *reader = state;
+	EventRow *row = rows_add(reader->rows);
+
+	reader->context.previous = error_context_stack;
+	error_context_stack = &reader->context;
+	if (reader->seq.number == NO_FIELD ||
+		(has_value(&reader->seq, slot) &&
+		 read_seq(reader, slot->tts_values[reader->seq.number], &row->seq)))
+		row->number = reader->rows->count;
+	if (has_value(&reader->ts, slot))
+	{
+		if (reader->rows->shape.time_kind == TIME_NONE)
+			row->time = (Moment){0};
+		else if (!moment_read(&reader->ts.type, slot->tts_values[reader->ts.number],
+							  &reader->scratch, reader->time_user ? reader->time_user : "mining",
+							  &row->time))
+			row->time = NO_MOMENT;
+	}
+	if (has_value(&reader->clock, slot))
+		read_clock(reader, slot->tts_values[reader->clock.number]);
+	error_context_stack = reader->context.previous;
+	return true;
+}
+
+static TimeKind
+find_time_kind(const Roles *roles, const char *time_user)
+{
+	if (roles->ts == NULL)
+		return TIME_NONE;
+
+	SourcePlan *plan = source_plan(roles->source, list_make1(roles->ts));
+	CanonicalType type;
+
+	canonical_type_init(&type, TupleDescAttr(plan->fields, 0)->atttypid, CurrentMemoryContext);
+
+	TimeKind kind = time_kind_of(type.base_type, time_user);
+
+	if (kind == TIME_NONE && time_user)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("%s needs a time or a number, but ts is of type %s", time_user,
+					   format_type_be(type.base_type)),
+				errhint("Cast it in a source query, or name another column as ts."));
+	return kind;
+}
+
+static List *
+those_given(Attribute *const *roles, int count)
+{
+	List *given = NIL;
+
+	for (int i = 0; i < count; i++)
+		if (roles[i])
+			given = lappend(given, roles[i]);
+	return given;
+}
+
+static EventLog *
+read_log(RowReader *reader)
+{
+	const Roles *roles = reader->roles;
+	Attribute *const named[] = {roles->activity, roles->origin, roles->sent, roles->received};
+	Attribute *const tapped[] = {roles->seq, roles->ts, roles->clock};
+	LogRequest request = {.source = roles->source,
+						  .attributes = those_given(named, lengthof(named)),
+						  .tap = read_fields,
+						  .tap_state = reader,
+						  .tapped = those_given(tapped, lengthof(tapped)),
+						  .begin_tap = begin_fields};
+	bool numbers_cases = roles->case_rule && rule_keys(roles->case_rule) == NIL;
+
+	if (roles->case_rule)
+		request.attributes = list_concat(request.attributes, rule_attributes(roles->case_rule));
+	if (roles->ts && (numbers_cases || (!roles->seq && reader->rows->shape.time_kind == TIME_NONE)))
+		request.order_by = list_make1(roles->ts);
+	return event_log_read(&request, reader->rows->budget);
+}
+
+static uint32 *
+values_of(const EventLog *log, const Attribute *role)
+{
+	return role ? event_log_values(log, role) : NULL;
+}
+
+/* Returns the name of each event's case, or NO_VALUE. */
+static uint32 *
+name_cases(EventRows *rows, const EventLog *log, const Rule *rule, const Instances *instances)
+{
+	List *keys = rule_keys(rule);
+	int key_count = list_length(keys);
+	uint32 **values = palloc(key_count * sizeof(uint32 *));
+	uint32 *key_values = palloc(key_count * sizeof(uint32));
+	uint32 *names = budget_array(rows->budget, uint32, instances->count);
+
+	memset(names, 0xFF, instances->count * sizeof(uint32));
+	for (int key = 0; key < key_count; key++)
+		values[key] = event_log_values(log, list_nth(keys, key));
+	for (uint32 event = 0; event < log->events; event++)
+	{
+		uint32 instance = instances->of_event[event];
+
+		allow_cancel(event);
+		if (instance == NO_INSTANCE)
+			continue;
+		if (names[instance] == NO_VALUE)
+		{
+			for (int key = 0; key < key_count; key++)
+				key_values[key] = values[key][event];
+
+			text *id = case_id_text(&rows->names.dictionary, key_values, key_count, instance);
+
+			names[instance] = name_set_add(
+				&rows->names, (Value){.data = VARDATA(id), .length = VARSIZE(id) - VARHDRSZ});
+			pfree(id);
+		}
+		instances->of_event[event] = names[instance];
+	}
+	for (int key = 0; key < key_count; key++)
+		budget_free(rows->budget, values[key]);
+	budget_free(rows->budget, names);
+	return instances->of_event;
+}
+
+/* The log's dictionary goes on as the rows' names. */
+static uint32 *
+adopt_names_and_cases(EventRows *rows, const EventLog *log, const Rule *rule)
+{
+	bool is_one_key = rule && list_length(rule_keys(rule)) == 1;
+	Instances instances = rule && !is_one_key ? instances_of_rule(log, rule) : (Instances){0};
+
+	dictionary_free(&rows->names.dictionary);
+	rows->names.dictionary = log->set->dictionary;
+	if (rule == NULL)
+		return NULL;
+	return is_one_key ? event_log_values(log, linitial(rule_keys(rule)))
+					  : name_cases(rows, log, rule, &instances);
+}
+
+static LeftOut
+add_names(EventRows *rows, const EventLog *log, const Roles *roles)
+{
+	uint32 *columns[] = {adopt_names_and_cases(rows, log, roles->case_rule),
+						 values_of(log, roles->origin), values_of(log, roles->activity),
+						 values_of(log, roles->sent), values_of(log, roles->received)};
+	uint32 null_name = name_set_add(&rows->names, (Value){0});
+	LeftOut left_out = {0};
+
+	for (uint32 event = 0; event < log->events; event++)
+	{
+		EventRow *row = &rows->rows[event];
+
+		allow_cancel(event);
+		row->case_id = columns[0] ? columns[0][event] : null_name;
+		row->origin = columns[1] ? columns[1][event] : null_name;
+		row->activity = columns[2] ? columns[2][event] : NO_VALUE;
+		row->sent = columns[3] ? columns[3][event] : NO_VALUE;
+		row->received = columns[4] ? columns[4][event] : NO_VALUE;
+		if (likely(row->case_id != NO_VALUE && row->origin != NO_VALUE && row->number > 0))
+		{
+			left_out.nameless += roles->activity && row->activity == NO_VALUE;
+			continue;
+		}
+		*(row->case_id == NO_VALUE ? &left_out.caseless : &left_out.placeless) += 1;
+		row->number = 0;
+	}
+	for (Size i = 0; i < lengthof(columns); i++)
+		budget_free(rows->budget, columns[i]);
+	return left_out;
+}
+
+static void
+rename_clock_origins(EventRows *rows, const NameSet *origins)
+{
+	uint32 *names = budget_array(rows->budget, uint32, name_set_count(origins));
+
+	for (uint32 origin = 0; origin < name_set_count(origins); origin++)
+	{
+		allow_cancel(origin);
+		names[origin] = name_set_add(&rows->names, name_set_name(origins, origin));
+	}
+	for (uint32 entry = 0; entry < rows->entry_count; entry++)
+	{
+		allow_cancel(entry);
+		rows->entries[entry].origin = names[rows->entries[entry].origin];
+	}
+	budget_free(rows->budget, names);
+}
+
+/* Keeps the rows that have a number, in the log's order. */
+static void
+keep_numbered(EventRows *rows, const EventLog *log)
+{
+	EventRow *kept = log->order ? budget_array(rows->budget, EventRow, rows->count) : rows->rows;
+
+	rows->count = 0;
+	for (uint32 place = 0; place < log->events; place++)
+	{
+		const EventRow *row = &rows->rows[event_log_nth(log, place)];
+
+		allow_cancel(place);
+		if (row->number > 0)
+			kept[rows->count++] = *row;
+	}
+	if (log->order == NULL)
+		return;
+	budget_free(rows->budget, rows->rows);
+	rows->rows = kept;
+	rows->capacity = log->events;
+}
+
+static void
+warn_of(LeftOut left_out, uint32 events)
+{
+	if (left_out.caseless > 0)
+		ereport(WARNING,
+				errmsg_plural("%u of %u events is in no case, and was left out",
+							  "%u of %u events are in no case, and were left out",
+							  left_out.caseless, left_out.caseless, events),
+				errhint("With case_id => '', all the events are mined as one case."));
+	if (left_out.placeless > 0)
+		ereport(WARNING,
+				errmsg_plural("%u of %u events has a null origin or seq, and was left out",
+							  "%u of %u events have a null origin or seq, and were left out",
+							  left_out.placeless, left_out.placeless, events),
+				errhint("To do without such a column, pass origin => '' or seq => ''."));
+	if (left_out.nameless > 0)
+		ereport(WARNING,
+				errmsg_plural("%u of %u events has a null activity, and is in no episode",
+							  "%u of %u events have a null activity, and are in no episode",
+							  left_out.nameless, left_out.nameless, events),
+				errdetail("Such an event still orders others, and counts in a span."));
+}
+
+EventRows *
+rows_read(const Roles *roles, const char *time_user, Budget *budget)
+{
+	EventRows *rows = rows_create(budget);
+	RowReader reader = {.roles = roles,
+						.time_user = time_user,
+						.rows = rows,
+						.context = {.callback = name_the_row, .arg = &reader}};
+
+	rows->shape = (RowShape){.has_origins = roles->origin != NULL,
+							 .has_seq = roles->seq != NULL,
+							 .has_cases = roles->case_rule != NULL,
+							 .time_kind = find_time_kind(roles, time_user)};
+	name_set_init(&reader.clock_origins, budget);
+	scratch_init(&reader.scratch, budget, SCRATCH_BYTES);
+
+	EventLog *log = read_log(&reader);
+	LeftOut left_out = add_names(rows, log, roles);
+
+	rows->progress = log->progress;
+	rename_clock_origins(rows, &reader.clock_origins);
+	if (log->order || left_out.caseless + left_out.placeless > 0)
+		keep_numbered(rows, log);
+	warn_of(left_out, log->events);
+	return rows;
+}

@@ -1,0 +1,30 @@
+/*
+ * Reads a source into rows.
+ */
+#ifndef EVENTMINE_ROW_READER_H
+#define EVENTMINE_ROW_READER_H
+
+#include "cases/rule.h"
+#include "episode/rows.h"
+
+/* Any but the source may be NULL. */
+typedef struct Roles
+{
+	const Source *source;
+	Attribute *activity;
+	Attribute *origin;
+	Attribute *seq;
+	Attribute *ts;
+	Attribute *sent;
+	Attribute *received;
+	Attribute *clock;
+	Rule *case_rule;
+} Roles;
+
+/*
+ * `time_user` names the argument that needs ts to be a time or a number. If it is NULL, a ts of any
+ * other type only orders the rows. Those with no case, origin or seq are left out, with a WARNING.
+ */
+extern EventRows *rows_read(const Roles *roles, const char *time_user, Budget *budget);
+
+#endif

@@ -1,0 +1,28 @@
+/*
+ * The canonical order: one way to put all the rows in a line that agrees with happen-before, and
+ * does not depend on how they arrived.
+ */
+#ifndef EVENTMINE_TICKS_H
+#define EVENTMINE_TICKS_H
+
+#include "episode/causality.h"
+
+#define ONE_TICK ((Moment){1, 0})
+
+typedef struct TickedRow
+{
+	Moment tick;
+	uint32 row;
+} TickedRow;
+
+/*
+ * By row: the greatest of its time, or 0, and one more than the tick of each row before it. If
+ * `floors` is not NULL, it has a least tick for each row, and is returned.
+ */
+extern Moment *ticks_find(const Causality *causality, Moment *floors);
+
+/* By tick, then by origin, seq and case. */
+extern int ticks_compare(const EventRows *rows, const TickedRow *a, const TickedRow *b);
+extern uint32 *ticks_order(const Causality *causality, const Moment *ticks);
+
+#endif

@@ -1,0 +1,134 @@
+#include "postgres.h"
+
+#include "core/progress.h"
+#include "episode/tree.h"
+
+#define MAX_CANDIDATES 16000000
+#define FIRST_EDGES 256
+
+static uint32
+add_node(EpisodeTree *tree, EpisodeNode node)
+{
+	if (tree->count > MAX_CANDIDATES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("there are more than %d episodes to count", MAX_CANDIDATES),
+				errhint("Raise min_support, or lower max_size, max_width, max_span or within."));
+	budget_reserve(tree->budget, tree->nodes, tree->capacity, tree->count + 1);
+	budget_reserve(tree->budget, tree->tallies, tree->tally_capacity,
+				   (Size) (tree->count + 1) * tree->stride);
+	memset(tree->tallies + (Size) tree->count * tree->stride, 0, tree->stride * sizeof(uint32));
+	tree->nodes[tree->count] = node;
+	return tree->count++;
+}
+
+EpisodeTree *
+episode_tree_create(uint64 min_support, int max_width, Budget *budget)
+{
+	EpisodeTree *tree = budget_alloc(budget, sizeof(EpisodeTree));
+
+	*tree = (EpisodeTree){.budget = budget,
+						  .min_support = min_support,
+						  .edges = tree_edges_create(budget->context, FIRST_EDGES, budget),
+						  .stride = 1 + max_width};
+	(void) add_node(tree, (EpisodeNode){0});
+	return tree;
+}
+
+uint32
+tree_add_child(EpisodeTree *tree, uint32 parent, uint32 activity, bool starts_stage)
+{
+	const EpisodeNode *above = &tree->nodes[parent];
+	uint32 stages = above->stages + starts_stage;
+	uint32 child =
+		add_node(tree, (EpisodeNode){.parent = parent,
+									 .prefix = starts_stage ? parent : above->prefix,
+									 .first_stage = stages == 1 ? tree->count : above->first_stage,
+									 .activity = activity,
+									 .size = above->size + 1,
+									 .stages = stages});
+	bool is_there;
+
+	/* A table that is under half full finds most edges at its first probe. */
+	if (tree->count > tree->edges->size / 2)
+		tree_edges_grow(tree->edges, tree->edges->size * 2);
+	tree_edges_insert(tree->edges, tree_key(parent, activity, starts_stage), &is_there)->child =
+		child;
+	return child;
+}
+
+uint32
+tree_stage(EpisodeTree *tree, uint32 prefix, const uint32 *activities, int width, bool adds)
+{
+	uint32 sorted[MAX_STAGE_WIDTH];
+	uint32 node = prefix;
+
+	for (int i = 0; i < width; i++)
+	{
+		int place = i;
+
+		for (; place > 0 && sorted[place - 1] > activities[i]; place--)
+			sorted[place] = sorted[place - 1];
+		sorted[place] = activities[i];
+	}
+	for (int i = 0; i < width && node != NO_NODE; i++)
+		node = tree_child(tree, node, sorted[i], i == 0, adds);
+	return node;
+}
+
+/* The least, over the first stage's activities, of the count over the multiplicity. */
+static uint32
+support_of(const EpisodeTree *tree, uint32 node)
+{
+	const uint32 *counts = tree->tallies + (Size) node * tree->stride + 1;
+	uint32 support = PG_UINT32_MAX;
+	uint32 multiplicity = 0;
+
+	for (const EpisodeNode *event = &tree->nodes[tree->nodes[node].first_stage]; event->size > 0;
+		 event = &tree->nodes[event->parent])
+	{
+		multiplicity++;
+		if (event->size > 1 && tree->nodes[event->parent].activity == event->activity)
+			continue;
+		support = Min(support, counts[event->size - 1] / multiplicity);
+		multiplicity = 0;
+	}
+	return support;
+}
+
+void
+tree_begin_part(EpisodeTree *tree, int part)
+{
+	tree->part = part;
+	for (uint32 node = 0; node < tree->count; node++)
+		tree->nodes[node].last_anchor = 0;
+}
+
+void
+tree_end_case(EpisodeTree *tree)
+{
+	while (tree->touched_count > 0)
+	{
+		uint32 node = tree->touched[--tree->touched_count];
+
+		allow_cancel(tree->touched_count + 1);
+		tree_add_support(tree, node, support_of(tree, node));
+		memset(tree->tallies + (Size) node * tree->stride, 0, tree->stride * sizeof(uint32));
+	}
+}
+
+int
+tree_compare(const EpisodeTree *tree, uint32 a, uint32 b)
+{
+	const EpisodeNode *nodes = tree->nodes;
+
+	if (nodes[a].size != nodes[b].size)
+		return nodes[a].size < nodes[b].size ? -1 : 1;
+	while (nodes[a].parent != nodes[b].parent)
+	{
+		a = nodes[a].parent;
+		b = nodes[b].parent;
+	}
+	if (nodes[a].activity != nodes[b].activity)
+		return nodes[a].activity < nodes[b].activity ? -1 : 1;
+	return (int) tree_starts_stage(tree, b) - (int) tree_starts_stage(tree, a);
+}

@@ -1,0 +1,189 @@
+/*
+ * The episode tree. Each node adds one event to its parent's episode: in a new stage, or to the
+ * last, whose activities come in order.
+ *
+ * A pass over the events counts, for each node, the events that start a minimal occurrence of it.
+ * It takes one such event, the anchor, at a time, so no occurrence is ever kept.
+ */
+#ifndef EVENTMINE_EPISODE_TREE_H
+#define EVENTMINE_EPISODE_TREE_H
+
+#include "core/budget.h"
+
+#define TREE_ROOT 0
+#define NO_NODE PG_UINT32_MAX
+
+/* The variable window mines two blocks in one tree. */
+#define MAX_PARTS 2
+
+#define MAX_STAGE_WIDTH 64
+
+typedef struct EpisodeNode
+{
+	uint32 parent;
+	uint32 prefix;      /* the episode without its last stage */
+	uint32 first_stage; /* the episode of that stage alone */
+	uint32 activity;
+	uint32 size;
+	uint32 stages;
+	uint32 last_anchor; /* that counted for it, plus 1 */
+	uint32 support[MAX_PARTS];
+} EpisodeNode;
+
+typedef struct TreeEdge
+{
+	uint64 key;
+	uint32 child;
+	char status;
+} TreeEdge;
+
+static inline uint32
+tree_hash(uint64 key)
+{
+	return (uint32) (key * UINT64CONST(0x9E3779B97F4A7C15) >> 32);
+}
+
+#define SH_PREFIX tree_edges
+#define SH_ELEMENT_TYPE TreeEdge
+#define SH_KEY_TYPE uint64
+#define SH_KEY key
+#define SH_HASH_KEY(table, key) tree_hash(key)
+#define SH_EQUAL(table, a, b) ((a) == (b))
+#define SH_USE_NONDEFAULT_ALLOCATOR
+#define SH_SCOPE static inline
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
+
+static inline void *
+tree_edges_allocate(tree_edges_hash *type, Size size)
+{
+	return budget_alloc0(type->private_data, size);
+}
+
+static inline void
+tree_edges_free(tree_edges_hash *type, void *pointer)
+{
+	budget_free(type->private_data, pointer);
+}
+
+typedef struct EpisodeTree
+{
+	Budget *budget;
+	uint64 min_support;
+	tree_edges_hash *edges;
+	EpisodeNode *nodes;
+	uint32 count;
+	Size capacity;
+
+	int part; /* that is being counted */
+
+	/*
+	 * A first stage of several events has its support worked out case by case. For each node, this
+	 * has whether the case has touched it, and then a count for each of those events.
+	 */
+	uint32 *tallies;
+	Size tally_capacity;
+	int stride;
+	uint32 *touched;
+	Size touched_count;
+	Size touched_capacity;
+} EpisodeTree;
+
+extern EpisodeTree *episode_tree_create(uint64 min_support, int max_width, Budget *budget);
+extern uint32 tree_add_child(EpisodeTree *tree, uint32 parent, uint32 activity, bool starts_stage);
+
+extern void tree_begin_part(EpisodeTree *tree, int part);
+
+/* Turns the tallies into supports. */
+extern void tree_end_case(EpisodeTree *tree);
+
+/* By size, and then event by event. */
+extern int tree_compare(const EpisodeTree *tree, uint32 a, uint32 b);
+
+static inline uint64
+tree_key(uint32 parent, uint32 activity, bool starts_stage)
+{
+	return (uint64) parent << 32 | (activity * 2 + starts_stage);
+}
+
+/* May return NO_NODE unless `adds`. */
+static inline uint32
+tree_child(EpisodeTree *tree, uint32 parent, uint32 activity, bool starts_stage, bool adds)
+{
+	const TreeEdge *edge = tree_edges_lookup(tree->edges, tree_key(parent, activity, starts_stage));
+
+	if (likely(edge != NULL))
+		return edge->child;
+	return adds ? tree_add_child(tree, parent, activity, starts_stage) : NO_NODE;
+}
+
+/* The same for a whole stage, whose activities may come in any order. */
+extern uint32 tree_stage(EpisodeTree *tree, uint32 prefix, const uint32 *activities, int width,
+						 bool adds);
+
+/* Takes NO_NODE too. */
+static inline bool
+tree_is_frequent(const EpisodeTree *tree, uint32 node)
+{
+	return node != NO_NODE &&
+		   Max(tree->nodes[node].support[0], tree->nodes[node].support[1]) >= tree->min_support;
+}
+
+static inline bool
+tree_starts_stage(const EpisodeTree *tree, uint32 node)
+{
+	return tree->nodes[node].prefix == tree->nodes[node].parent;
+}
+
+/* For distinct events that are each a whole first stage. */
+static inline void
+tree_add_support(EpisodeTree *tree, uint32 node, uint32 events)
+{
+	tree->nodes[node].support[tree->part] += events;
+}
+
+/* For distinct events of a wider first stage, in which `place` events have a lesser activity. */
+static inline void
+tree_tally(EpisodeTree *tree, uint32 node, int place, uint32 events)
+{
+	uint32 *tally = tree->tallies + (Size) node * tree->stride;
+
+	if (!tally[0])
+	{
+		budget_reserve(tree->budget, tree->touched, tree->touched_capacity,
+					   tree->touched_count + 1);
+		tree->touched[tree->touched_count++] = node;
+		tally[0] = true;
+	}
+	tally[1 + place] += events;
+}
+
+#define ALONE (-1)
+
+typedef struct Anchor
+{
+	uint32 event;
+	int place; /* as for tree_tally(), or ALONE */
+} Anchor;
+
+static inline bool
+tree_has_counted(const EpisodeTree *tree, uint32 node, Anchor anchor)
+{
+	return tree->nodes[node].last_anchor == anchor.event + 1;
+}
+
+/* Counts an anchor once, provided that no other comes between its calls. */
+static inline void
+tree_count(EpisodeTree *tree, uint32 node, Anchor anchor)
+{
+	bool is_new = !tree_has_counted(tree, node, anchor);
+
+	tree->nodes[node].last_anchor = anchor.event + 1;
+	if (anchor.place == ALONE)
+		tree_add_support(tree, node, is_new);
+	else
+		tree_tally(tree, node, anchor.place, is_new);
+}
+
+#endif
