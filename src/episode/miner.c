@@ -132,7 +132,7 @@ mine(Poset *const *parts, int part_count, Wanted wanted, Effort *effort)
 	Miner miner = {
 		.parts = parts,
 		.part_count = part_count,
-		.pass = {.tree = episode_tree_create(wanted.min_support, (int) max_width, parts[0]->budget),
+		.pass = {.tree = episode_tree_create(wanted.min_support, parts[0]->activity_count, (int) max_width, parts[0]->budget),
 				 .effort = effort,
 				 .max_size = max_size,
 				 .max_width = (int) max_width}};

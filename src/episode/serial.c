@@ -61,6 +61,20 @@ rival_after(const SerialIndex *index, uint32 event, uint32 rival, uint32 end)
 	return event;
 }
 
+/* The last stage to count has most of the work, and needs no branch on which event is the first. */
+static inline void
+count_last_stage(const SerialWalk *walk, uint32 node, uint32 last, uint32 stop)
+{
+	EpisodeTree *tree = walk->pass->tree;
+	const uint32 *activities = walk->pass->poset->activity;
+
+	effort_spend(walk->pass->effort, stop - last);
+	for (uint32 event = last + 1; event < stop; event++)
+		if (likely(activities[event] != NO_ACTIVITY))
+			tree_add_support(tree, tree_child(tree, node, activities[event], true, true),
+							 walk->index->after_previous[event] <= last + 1);
+}
+
 /* The episode of `node` ends at `last`, and that of the rival at `rival`, which is later. */
 static void
 grow(SerialWalk *walk, uint32 node, uint32 stage, uint32 last, uint32 rival)
@@ -85,8 +99,15 @@ grow(SerialWalk *walk, uint32 node, uint32 stage, uint32 last, uint32 rival)
 			tree_add_support(pass->tree, child, 1);
 		else if (!tree_is_frequent(pass->tree, child))
 			continue;
-		if (stage < pass->last_stage && event + 1 < walk->end)
-			grow(walk, child, stage + 1, event, rival_after(walk->index, event, rival, walk->end));
+		if (stage == pass->last_stage || event + 1 == walk->end)
+			continue;
+
+		uint32 next_rival = rival_after(walk->index, event, rival, walk->end);
+
+		if (stage + 1 == pass->last_stage)
+			count_last_stage(walk, child, event, Min(next_rival + 1, walk->end));
+		else
+			grow(walk, child, stage + 1, event, next_rival);
 	}
 }
 

@@ -5,6 +5,8 @@
 
 #define MAX_CANDIDATES 16000000
 #define FIRST_EDGES 256
+#define MOST_TABULATED_ACTIVITIES 256
+#define MOST_TABULATED_CHILDREN (1024 * 1024)
 
 static uint32
 add_node(EpisodeTree *tree, EpisodeNode node)
@@ -22,16 +24,39 @@ add_node(EpisodeTree *tree, EpisodeNode node)
 }
 
 EpisodeTree *
-episode_tree_create(uint64 min_support, int max_width, Budget *budget)
+episode_tree_create(uint64 min_support, uint32 activity_count, int max_width, Budget *budget)
 {
 	EpisodeTree *tree = budget_alloc(budget, sizeof(EpisodeTree));
 
 	*tree = (EpisodeTree){.budget = budget,
 						  .min_support = min_support,
 						  .edges = tree_edges_create(budget->context, FIRST_EDGES, budget),
-						  .stride = 1 + max_width};
+						  .child_table_size = (Size) activity_count * 2,
+.child_tables_used = activity_count <= MOST_TABULATED_ACTIVITIES ? 1 : MOST_TABULATED_CHILDREN,
+.stride = 1 + max_width};
 	(void) add_node(tree, (EpisodeNode){0});
 	return tree;
+}
+
+/* Tables run out for good, so a node that has a child among the edges never gets one. */
+static void
+link_child(EpisodeTree *tree, uint32 parent, uint32 step, uint32 child)
+{
+	uint32 *table = &tree->nodes[parent].child_table;
+	bool is_there;
+
+	if (*table == 0 && tree->child_tables_used < MOST_TABULATED_CHILDREN)
+	{
+		*table = (uint32) tree->child_tables_used;
+		tree->child_tables_used += tree->child_table_size;
+		budget_reserve(tree->budget, tree->child_tables, tree->child_table_capacity,
+					   tree->child_tables_used);
+		memset(tree->child_tables + *table, 0, tree->child_table_size * sizeof(uint32));
+	}
+	if (*table > 0)
+		tree->child_tables[*table + step] = child;
+	else
+		tree_edges_insert(tree->edges, tree_key(parent, step), &is_there)->child = child;
 }
 
 uint32
@@ -46,13 +71,8 @@ tree_add_child(EpisodeTree *tree, uint32 parent, uint32 activity, bool starts_st
 									 .activity = activity,
 									 .size = above->size + 1,
 									 .stages = stages});
-	bool is_there;
 
-	/* A table that is under half full finds most edges at its first probe. */
-	if (tree->count > tree->edges->size / 2)
-		tree_edges_grow(tree->edges, tree->edges->size * 2);
-	tree_edges_insert(tree->edges, tree_key(parent, activity, starts_stage), &is_there)->child =
-		child;
+	link_child(tree, parent, tree_step(activity, starts_stage), child);
 	return child;
 }
 

@@ -26,6 +26,7 @@ typedef struct EpisodeNode
 	uint32 activity;
 	uint32 size;
 	uint32 stages;
+	uint32 child_table; /* its place in the tree's, or 0 if its children are among the edges */
 	uint32 last_anchor; /* that counted for it, plus 1 */
 	uint32 support[MAX_PARTS];
 } EpisodeNode;
@@ -72,6 +73,13 @@ typedef struct EpisodeTree
 	Budget *budget;
 	uint64 min_support;
 	tree_edges_hash *edges;
+
+	/* With few activities, the first nodes to have children get a place for each possible one. */
+	uint32 *child_tables;
+	Size child_tables_used;
+	Size child_table_capacity;
+	Size child_table_size;
+
 	EpisodeNode *nodes;
 	uint32 count;
 	Size capacity;
@@ -90,7 +98,7 @@ typedef struct EpisodeTree
 	Size touched_capacity;
 } EpisodeTree;
 
-extern EpisodeTree *episode_tree_create(uint64 min_support, int max_width, Budget *budget);
+extern EpisodeTree *episode_tree_create(uint64 min_support, uint32 activity_count, int max_width, Budget *budget);
 extern uint32 tree_add_child(EpisodeTree *tree, uint32 parent, uint32 activity, bool starts_stage);
 
 extern void tree_begin_part(EpisodeTree *tree, int part);
@@ -101,20 +109,29 @@ extern void tree_end_case(EpisodeTree *tree);
 /* By size, and then event by event. */
 extern int tree_compare(const EpisodeTree *tree, uint32 a, uint32 b);
 
-static inline uint64
-tree_key(uint32 parent, uint32 activity, bool starts_stage)
+static inline uint32
+tree_step(uint32 activity, bool starts_stage)
 {
-	return (uint64) parent << 32 | (activity * 2 + starts_stage);
+	return activity * 2 + starts_stage;
+}
+
+static inline uint64
+tree_key(uint32 parent, uint32 step)
+{
+	return (uint64) parent << 32 | step;
 }
 
 /* May return NO_NODE unless `adds`. */
-static inline uint32
+static pg_attribute_always_inline uint32
 tree_child(EpisodeTree *tree, uint32 parent, uint32 activity, bool starts_stage, bool adds)
 {
-	const TreeEdge *edge = tree_edges_lookup(tree->edges, tree_key(parent, activity, starts_stage));
+	uint32 table = tree->nodes[parent].child_table;
+	uint32 step = tree_step(activity, starts_stage);
+	const TreeEdge *edge = table > 0 ? NULL : tree_edges_lookup(tree->edges, tree_key(parent, step));
+	uint32 child = table > 0 ? tree->child_tables[table + step] : edge ? edge->child : TREE_ROOT;
 
-	if (likely(edge != NULL))
-		return edge->child;
+	if (likely(child != TREE_ROOT))
+		return child;
 	return adds ? tree_add_child(tree, parent, activity, starts_stage) : NO_NODE;
 }
 
