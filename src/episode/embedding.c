@@ -18,11 +18,11 @@ embed(Embedder *embedder, uint32 place, const uint64 *choices, const uint64 *lat
 	bool takes_any = embedder->visit == NULL && ends_stage && episode->starts_stage[place];
 
 	check_stack_depth();
-	for (uint32 member = set_next(choices, from, words); member != NO_MEMBER;
-		 member = set_next(choices, member + 1, words))
+	for (uint32 member = neighborhood_last_with(near, episode->activities[place]);
+		 member != NO_MEMBER && member >= from; member = near->members[member].same_activity)
 	{
 		effort_spend(near->effort, 1);
-		if (near->members[member].activity != episode->activities[place] ||
+		if (!set_has(choices, member) ||
 			(takes_any && neighborhood_is_outdone(near, member, choices)))
 			continue;
 		embedder->members[place] = member;
@@ -34,15 +34,15 @@ embed(Embedder *embedder, uint32 place, const uint64 *choices, const uint64 *lat
 			continue;
 		}
 		effort_spend(near->effort, words);
-		set_intersect(next_later, later, neighborhood_after(near, member), words);
+		set_intersect(next_later, later, neighborhood_after(near, member, words), words);
 		if (ends_stage)
 		{
 			if (embed(embedder, place + 1, next_later, next_later, 0))
 				return true;
 			continue;
 		}
-		set_subtract(next_choices, choices, neighborhood_after(near, member), words);
-		set_subtract(next_choices, next_choices, neighborhood_up_to(near, member), words);
+		set_subtract(next_choices, choices, neighborhood_after(near, member, words), words);
+		set_subtract(next_choices, next_choices, neighborhood_up_to(near, member, words), words);
 
 		/* Events of one activity are chosen in order, so that each set comes once. */
 		if (embed(embedder, place + 1, next_choices, next_later,
@@ -78,7 +78,6 @@ embedding_each(Embedder *embedder)
 	const Neighborhood *near = embedder->near;
 
 	make_room(embedder);
-	for (int first = 0; first < near->first_width; first++)
-		embedder->members[first] = first;
-	(void) embed(embedder, near->first_width, near->later, near->later, 0);
+	memcpy(embedder->members, near->first.members, near->first.width * sizeof(uint32));
+	(void) embed(embedder, near->first.width, near->first.later, near->first.later, 0);
 }

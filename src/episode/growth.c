@@ -33,8 +33,8 @@ typedef struct Stage
 	uint32 prefix;
 	uint32 number;
 	uint32 first_place;
-	const uint64 *eligible; /* the members after the stage before */
-	const uint64 *span;
+	const uint64 *eligible; /* the members that may be in it */
+	const uint64 *span;     /* these three once it has an event */
 	const uint64 *later;
 	TimeRange times;
 } Stage;
@@ -62,129 +62,216 @@ growth_free(Growth *growth)
 	budget_free(budget, growth->sets);
 }
 
-static bool
-starts_elsewhere_too(Growth *growth, const uint64 *span, uint32 size)
+static inline bool
+has_early_rival(const Neighborhood *near, const uint64 *span, uint32 events_after)
 {
-	growth->episode.size = size;
-	for (int first = 0; first < growth->near->first_width; first++)
-		if (embedding_does_without(&growth->embedder, span, first))
+	for (SetWalk walk = set_walk(near->first.rivals, 0, near->words); set_walk_next(&walk);)
+		if (set_has(span, walk.member) &&
+			set_count_common(span, neighborhood_after(near, walk.member, near->words),
+							 near->words) >= events_after)
 			return true;
 	return false;
 }
 
-/* The occurrence has `size` events, and the stage is whole. */
-static inline void
-reach(Growth *growth, const Stage *stage, uint32 size)
+/* The episode has `size` events so far. */
+static bool
+starts_elsewhere_too(Growth *growth, const uint64 *span, uint32 size)
 {
-	const Pass *pass = growth->pass;
-	const Neighborhood *near = growth->near;
+	const FirstStage *first = &growth->near->first;
+
+	/* Another first stage needs a rival, and one that has the rest of the episode after it. */
+	if (!has_early_rival(growth->near, span, size - first->width))
+		return false;
+	growth->episode.size = size;
+	for (int i = 0; i < first->width; i++)
+		if (embedding_does_without(&growth->embedder, span, first->members[i]))
+			return true;
+	return false;
+}
+
+static pg_attribute_always_inline uint32
+node_of(const Growth *growth, const Stage *stage, uint32 size, bool adds)
+{
+	EpisodeTree *tree = growth->pass->tree;
 	const uint32 *activities = growth->episode.activities + stage->first_place;
 	int width = (int) (size - stage->first_place);
+
+	if (width == 1)
+		return tree_child(tree, stage->prefix, activities[0], true, adds);
+	return tree_stage(tree, stage->prefix, activities, width, adds);
+}
+
+/* Most of the work is here: an episode's last event, as a stage of its own. */
+static pg_attribute_always_inline void
+count_last_events(Growth *growth, uint32 prefix, uint32 place, const uint64 *choices, int words)
+{
+	const Neighborhood *near = growth->near;
+	EpisodeTree *tree = growth->pass->tree;
+	Anchor anchor = growth->anchor;
+	uint64 steps = 0;
+
+	for (SetWalk walk = set_walk(choices, 0, words); set_walk_next(&walk); steps++)
+	{
+		const uint64 *up_to = neighborhood_up_to(near, walk.member, words);
+		uint32 activity = near->members[walk.member].activity;
+		uint32 node = tree_child(tree, prefix, activity, true, true);
+
+		if (unlikely(set_overlaps(up_to, near->first.rivals, words)))
+		{
+			uint64 *span = growth->sets + (Size) place * SETS_PER_EVENT * words;
+
+			set_intersect(span, up_to, near->first.reach, words);
+			growth->episode.activities[place] = activity;
+			growth->episode.starts_stage[place] = true;
+			if (tree_has_counted(tree, node, anchor) ||
+				starts_elsewhere_too(growth, span, place + 1))
+				continue;
+		}
+		tree_count(tree, node, anchor);
+	}
+	effort_spend(growth->pass->effort, steps * words);
+}
+
+/* Adds each stage that can follow an occurrence of `prefix`, which has `size` events. */
+static pg_attribute_always_inline void
+go_on(Growth *growth, uint32 prefix, uint32 stages, uint32 size, const uint64 *later, int words)
+{
+	if (size + 1 == growth->pass->max_size)
+	{
+		if (stages >= growth->pass->known_stages)
+			count_last_events(growth, prefix, size, later, words);
+		return;
+	}
+
+	Stage next;
+
+	next.prefix = prefix;
+	next.number = stages + 1;
+	next.first_place = size;
+	next.eligible = later;
+	choose(growth, &next, size, later, 0);
+}
+
+/* The occurrence has `size` events, and the stage is whole. */
+static pg_attribute_always_inline void
+reach(Growth *growth, const Stage *stage, uint32 size, int words)
+{
+	const Pass *pass = growth->pass;
 	bool is_known = stage->number <= pass->known_stages;
-	bool goes_on = stage->number < pass->last_stage && size < pass->max_size &&
-				   set_overlaps(stage->later, stage->later, near->words);
-	uint32 node = width == 1 ? tree_child(pass->tree, stage->prefix, *activities, true, !is_known)
-							 : tree_stage(pass->tree, stage->prefix, activities, width, !is_known);
+	bool goes_on = stage->number < pass->last_stage && size < pass->max_size;
+	uint32 node = node_of(growth, stage, size, !is_known);
 
 	if (is_known && !(goes_on && tree_is_frequent(pass->tree, node)))
 		return;
-	if (set_overlaps(stage->span, near->rivals, near->words) &&
+	if (unlikely(set_overlaps(stage->span, growth->near->first.rivals, words)) &&
 		((!goes_on && tree_has_counted(pass->tree, node, growth->anchor)) ||
 		 starts_elsewhere_too(growth, stage->span, size)))
 		return;
 	if (!is_known)
 		tree_count(pass->tree, node, growth->anchor);
-	if (!goes_on)
-		return;
-
-	Stage next = {
-		.prefix = node, .number = stage->number + 1, .first_place = size, .eligible = stage->later};
-
-	choose(growth, &next, size, stage->later, 0);
+	if (goes_on)
+		go_on(growth, node, stage->number, size, stage->later, words);
 }
 
-/* Returns false if the span no longer fits. */
-static inline bool
-widen(const Neighborhood *near, Stage *stage, const Stage *so_far, uint32 member, uint64 *sets)
+/* Puts the member in the stage, whose sets go in `sets`. Returns false if it no longer fits. */
+static pg_attribute_always_inline bool
+take(const Neighborhood *near, Stage *stage, const Stage *so_far, uint32 member, uint64 *sets,
+	 int words)
 {
 	const Bounds *bounds = &near->poset->bounds;
 
-	set_union(sets, so_far->span, neighborhood_up_to(near, member), near->words);
-	if (set_count(sets, near->words) > bounds->max_span)
-		return false;
-	set_intersect(sets + near->words, so_far->later, neighborhood_after(near, member), near->words);
-	stage->span = sets;
-	stage->later = sets + near->words;
-	if (!bounds->has_within)
+	set_intersect(sets, neighborhood_up_to(near, member, words), near->first.reach, words);
+	set_intersect(sets + words, so_far ? so_far->later : stage->eligible,
+				  neighborhood_after(near, member, words), words);
+	if (bounds->has_within)
+		stage->times = near->first.times[member];
+	if (so_far == NULL)
 		return true;
-	stage->times = time_range_union(so_far->times, near->times[member]);
-	return bounds_fit_times(bounds, stage->times.earliest, stage->times.latest);
+	set_union(sets, sets, so_far->span, words);
+	if (bounds->has_within)
+		stage->times = time_range_union(stage->times, so_far->times);
+	return set_count(sets, words) <= bounds->max_span &&
+		   (!bounds->has_within || time_range_fits(bounds, stage->times));
+}
+
+static pg_attribute_always_inline void
+choose_in_words(Growth *growth, const Stage *so_far, uint32 place, const uint64 *choices,
+				uint32 from, bool is_first, int words)
+{
+	const Pass *pass = growth->pass;
+	const Neighborhood *near = growth->near;
+	uint64 *sets = growth->sets + (Size) place * SETS_PER_EVENT * words;
+	uint64 *beside = sets + (Size) 2 * words;
+	bool may_widen =
+		place + 1 < pass->max_size && (int) (place - so_far->first_place) + 1 < pass->max_width;
+	Stage stage = {.prefix = so_far->prefix,
+				   .number = so_far->number,
+				   .first_place = so_far->first_place,
+				   .eligible = so_far->eligible,
+				   .span = sets,
+				   .later = sets + words};
+
+	for (SetWalk walk = set_walk(choices, from, words); set_walk_next(&walk);)
+	{
+		uint32 member = walk.member;
+
+		effort_spend(pass->effort, words + 1);
+		if (!take(near, &stage, is_first ? NULL : so_far, member, sets, words))
+			continue;
+		growth->episode.activities[place] = near->members[member].activity;
+		growth->episode.starts_stage[place] = is_first;
+		if (!is_first || !neighborhood_is_outdone(near, member, stage.eligible))
+			reach(growth, &stage, place + 1, words);
+		if (!may_widen || near->members[member].size >= pass->poset->bounds.max_span)
+			continue;
+		set_subtract(beside, choices, neighborhood_after(near, member, words), words);
+
+		SetWalk others = set_walk(beside, member + 1, words);
+
+		if (set_walk_next(&others))
+			choose(growth, &stage, place + 1, beside, member + 1);
+	}
 }
 
 /* Adds to the stage each of the choices in turn, from the member `from` on. */
 static void
 choose(Growth *growth, const Stage *so_far, uint32 place, const uint64 *choices, uint32 from)
 {
-	const Pass *pass = growth->pass;
-	const Neighborhood *near = growth->near;
-	int words = near->words;
-	uint64 *sets = growth->sets + (Size) place * SETS_PER_EVENT * words;
-	uint64 *beside = sets + (Size) 2 * words;
 	bool is_first = place == so_far->first_place;
-	bool may_widen =
-		place + 1 < pass->max_size && (int) (place - so_far->first_place) + 1 < pass->max_width;
-	Stage stage = *so_far;
 
 	if (unlikely(place > UNCHECKED_DEPTH))
 		check_stack_depth();
-	growth->episode.starts_stage[place] = is_first;
-	for (uint32 member = set_next(choices, from, words); member != NO_MEMBER;
-		 member = set_next(choices, member + 1, words))
-	{
-		effort_spend(pass->effort, words + 1);
-		if (near->members[member].activity == NO_ACTIVITY)
-			continue;
-		if (is_first)
-		{
-			stage.span = neighborhood_up_to(near, member);
-			stage.later = neighborhood_after(near, member);
-			if (pass->poset->time)
-				stage.times = near->times[member];
-		}
-		else if (!widen(near, &stage, so_far, member, sets))
-			continue;
-		growth->episode.activities[place] = near->members[member].activity;
-		if (!is_first || !neighborhood_is_outdone(near, member, stage.eligible))
-			reach(growth, &stage, place + 1);
-		if (!may_widen || near->members[member].size >= pass->poset->bounds.max_span)
-			continue;
-		set_subtract(beside, choices, neighborhood_after(near, member), words);
-		if (set_next(beside, member + 1, words) != NO_MEMBER)
-			choose(growth, &stage, place + 1, beside, member + 1);
-	}
+	if (growth->near->words > 1)
+		choose_in_words(growth, so_far, place, choices, from, is_first, growth->near->words);
+	else if (is_first)
+		choose_in_words(growth, so_far, place, choices, from, true, 1);
+	else
+		choose_in_words(growth, so_far, place, choices, from, false, 1);
 }
 
-/* The neighborhood is that of the first stage, whose episode is `node`. */
+/* Starts from the neighborhood's first stage, whose episode is `node`. */
 static void
 grow(Growth *growth, uint32 node)
 {
 	const Neighborhood *near = growth->near;
+	const FirstStage *first = &near->first;
 	Budget *budget = near->poset->budget;
 	Episode *episode = &growth->episode;
 	Size longest = Min(near->count, growth->pass->max_size) + 1;
-	Stage second = {
-		.prefix = node, .number = 2, .first_place = near->first_width, .eligible = near->later};
 
 	budget_reserve(budget, episode->activities, growth->activity_capacity, longest);
 	budget_reserve(budget, episode->starts_stage, growth->start_capacity, longest);
 	budget_reserve(budget, growth->sets, growth->set_capacity,
 				   longest * SETS_PER_EVENT * near->words);
-	for (int first = 0; first < near->first_width; first++)
+	for (int i = 0; i < first->width; i++)
 	{
-		episode->activities[first] = near->members[first].activity;
-		episode->starts_stage[first] = first == 0;
+		episode->activities[i] = near->members[first->members[i]].activity;
+		episode->starts_stage[i] = i == 0;
 	}
-	choose(growth, &second, second.first_place, near->later, 0);
+	if (near->words == 1)
+		go_on(growth, node, 1, first->width, first->later, 1);
+	else
+		go_on(growth, node, 1, first->width, first->later, near->words);
 }
 
 static void
@@ -198,22 +285,14 @@ grow_from_stage(const uint32 *events, int width, void *state)
 
 	uint32 node = tree_stage(tree, TREE_ROOT, activities, width, false);
 
-	if (!tree_is_frequent(tree, node))
-		return;
-	neighborhood_find(growth->near, events, width);
-	grow(growth, node);
+	if (tree_is_frequent(tree, node) && neighborhood_start_at(growth->near, events, width))
+		grow(growth, node);
 }
 
-static void
-keep_frequent_partners(Growth *growth)
+static bool
+has_frequent_activity(uint32 anchor, uint32 event, void *growth)
 {
-	Partners *partners = &growth->partners;
-	uint32 kept = 0;
-
-	for (uint32 i = 0; i < partners->count; i++)
-		if (pass_single(growth->pass, partners->events[i]) != NO_NODE)
-			partners->events[kept++] = partners->events[i];
-	partners->count = kept;
+	return pass_single(((const Growth *) growth)->pass, event) != NO_NODE;
 }
 
 void
@@ -237,12 +316,11 @@ growth_count(Growth *growth, const PosetCase *one)
 		if (pass_single(pass, anchor) == NO_NODE)
 			continue;
 		growth->anchor = (Anchor){anchor, ALONE};
-		neighborhood_find(growth->near, &anchor, 1);
+		neighborhood_find(growth->near, anchor);
 		grow(growth, pass_single(pass, anchor));
-		if (search.most_width < 2 || growth->near->join_count == 0)
+		if (search.most_width < 2 || growth->near->joins.count == 0)
 			continue;
-		neighborhood_partners(growth->near, &growth->partners);
-		keep_frequent_partners(growth);
+		neighborhood_find_partners(growth->near, &growth->partners, has_frequent_activity, growth);
 		concurrency_each_stage(&search, anchor, &growth->partners);
 	}
 	tree_end_case(pass->tree);

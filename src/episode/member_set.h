@@ -16,9 +16,15 @@ set_has(const uint64 *set, uint32 member)
 }
 
 static inline void
-set_add(uint64 *set, uint32 member)
+set_add_if(uint64 *set, uint32 member, bool condition, int words)
 {
-	set[member / WORD_MEMBERS] |= UINT64CONST(1) << member % WORD_MEMBERS;
+	set[words == 1 ? 0 : member / WORD_MEMBERS] |= (uint64) condition << member % WORD_MEMBERS;
+}
+
+static inline void
+set_add(uint64 *set, uint32 member, int words)
+{
+	set_add_if(set, member, true, words);
 }
 
 static inline void
@@ -86,29 +92,54 @@ word_count(uint64 word)
 }
 
 static inline uint32
-set_count(const uint64 *set, int words)
+set_count_common(const uint64 *a, const uint64 *b, int words)
 {
-	uint32 count = word_count(set[0]);
+	uint32 count = 0;
 
-	for (int word = 1; word < words; word++)
-		count += word_count(set[word]);
+	for (int word = 0; word < words; word++)
+		count += word_count(a[word] & b[word]);
 	return count;
 }
 
-/* The first member that is not below `from`, or NO_MEMBER. */
 static inline uint32
-set_next(const uint64 *set, uint32 from, int words)
+set_count(const uint64 *set, int words)
 {
-	uint32 word = from / WORD_MEMBERS;
-	uint64 bits = word < (uint32) words ? set[word] & PG_UINT64_MAX << from % WORD_MEMBERS : 0;
+	return set_count_common(set, set, words);
+}
 
-	while (bits == 0)
+/* Goes through a set's members in order. Those that it has passed may change. */
+typedef struct SetWalk
+{
+	const uint64 *set;
+	int words;
+	int word;
+	uint64 bits;
+	uint32 member;
+} SetWalk;
+
+static inline SetWalk
+set_walk(const uint64 *set, uint32 from, int words)
+{
+	int word = (int) (from / WORD_MEMBERS);
+
+	return (SetWalk){.set = set,
+					 .words = words,
+					 .word = words == 1 ? 0 : word,
+					 .bits = word < words ? set[word] & PG_UINT64_MAX << from % WORD_MEMBERS : 0};
+}
+
+static inline bool
+set_walk_next(SetWalk *walk)
+{
+	while (walk->bits == 0)
 	{
-		if (++word >= (uint32) words)
-			return NO_MEMBER;
-		bits = set[word];
+		if (walk->words == 1 || ++walk->word >= walk->words)
+			return false;
+		walk->bits = walk->set[walk->word];
 	}
-	return word * WORD_MEMBERS + pg_rightmost_one_pos64(bits);
+	walk->member = (uint32) walk->word * WORD_MEMBERS + pg_rightmost_one_pos64(walk->bits);
+	walk->bits &= walk->bits - 1;
+	return true;
 }
 
 #endif

@@ -60,15 +60,15 @@ count_first_stages(Miner *miner)
 	for (int part = 0; part < miner->part_count; part++)
 	{
 		pass->poset = miner->parts[part];
-		tree_begin_part(pass->tree, part);
 		count_singles(pass);
+		tree_end_pass(pass->tree, part);
 	}
 	pass->single = frequent_singles(pass->tree, pass->poset->activity_count);
 	for (int part = 0; part < miner->part_count; part++)
 	{
 		pass->poset = miner->parts[part];
-		tree_begin_part(pass->tree, part);
 		parallel_count(pass);
+		tree_end_pass(pass->tree, part);
 	}
 	pass->known_stages = 1;
 }
@@ -82,7 +82,6 @@ count_later_stages(Miner *miner, int part)
 	Growth *growth = NULL;
 
 	pass->poset = poset;
-	tree_begin_part(pass->tree, part);
 	effort_phase(pass->effort, "counting episodes", poset->events,
 				 "Lower max_span, within, max_size or max_width, raise min_support, or give a "
 				 "case_id.");
@@ -99,6 +98,7 @@ count_later_stages(Miner *miner, int part)
 	}
 	if (growth)
 		growth_free(growth);
+	tree_end_pass(pass->tree, part);
 }
 
 /* Returns how many episodes could come of the frequent ones that have the most stages so far. */
@@ -132,7 +132,8 @@ mine(Poset *const *parts, int part_count, Wanted wanted, Effort *effort)
 	Miner miner = {
 		.parts = parts,
 		.part_count = part_count,
-		.pass = {.tree = episode_tree_create(wanted.min_support, parts[0]->activity_count, (int) max_width, parts[0]->budget),
+		.pass = {.tree = episode_tree_create(wanted.min_support, parts[0]->activity_count,
+											 (int) max_width, parts[0]->budget),
 				 .effort = effort,
 				 .max_size = max_size,
 				 .max_width = (int) max_width}};

@@ -103,13 +103,14 @@ fits(Lister *lister, const uint32 *members, uint32 last_stage)
 	set_clear(lister->span, near->words);
 	for (uint32 place = last_stage; place < lister->found.size; place++)
 	{
-		set_union(lister->span, lister->span, neighborhood_up_to(near, members[place]),
+		set_union(lister->span, lister->span, neighborhood_up_to(near, members[place], near->words),
 				  near->words);
 		if (bounds->has_within)
-			times = time_range_union(times, near->times[members[place]]);
+			times = time_range_union(times, near->first.times[members[place]]);
 	}
+	set_intersect(lister->span, lister->span, near->first.reach, near->words);
 	return set_count(lister->span, near->words) <= bounds->max_span &&
-		   (!bounds->has_within || bounds_fit_times(bounds, times.earliest, times.latest));
+		   (!bounds->has_within || time_range_fits(bounds, times));
 }
 
 static void
@@ -161,7 +162,7 @@ is_first_stage(const Listing *listing, const uint32 *events)
 			place++;
 		if (place == listing->first_width)
 			return false;
-		set_add(&taken, place);
+		set_add(&taken, place, 1);
 	}
 	return true;
 }
@@ -174,32 +175,27 @@ list_from_stage(const uint32 *events, int width, void *state)
 	if (!is_first_stage(&lister->listing, events))
 		return;
 	if ((uint32) width == lister->found.size)
-	{
 		keep(events, lister);
-		return;
-	}
-	neighborhood_find(lister->near, events, width);
-	embedding_each(&lister->each);
+	else if (neighborhood_start_at(lister->near, events, width))
+		embedding_each(&lister->each);
 }
 
 static void
 list_from_anchor(Lister *lister, const StageSearch *search, uint32 anchor)
 {
-	Partners *partners = &lister->partners;
-	uint32 kept = 0;
-
-	if (lister->listing.first_width == 1)
+	if (lister->found.size == 1)
 	{
-		list_from_stage(&anchor, 1, lister);
+		keep(&anchor, lister);
 		return;
 	}
-	neighborhood_find(lister->near, &anchor, 1);
-	neighborhood_partners(lister->near, partners);
-	for (uint32 i = 0; i < partners->count; i++)
-		if (may_be_in_first_stage(anchor, partners->events[i], lister))
-			partners->events[kept++] = partners->events[i];
-	partners->count = kept;
-	concurrency_each_stage(search, anchor, partners);
+	neighborhood_find(lister->near, anchor);
+	if (lister->listing.first_width == 1)
+	{
+		embedding_each(&lister->each);
+		return;
+	}
+	neighborhood_find_partners(lister->near, &lister->partners, may_be_in_first_stage, lister);
+	concurrency_each_stage(search, anchor, &lister->partners);
 }
 
 static void

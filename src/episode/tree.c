@@ -4,7 +4,7 @@
 #include "episode/tree.h"
 
 #define MAX_CANDIDATES 16000000
-#define FIRST_EDGES 256
+#define FIRST_NODES 64
 #define MOST_TABULATED_ACTIVITIES 256
 #define MOST_TABULATED_CHILDREN (1024 * 1024)
 
@@ -15,9 +15,20 @@ add_node(EpisodeTree *tree, EpisodeNode node)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("there are more than %d episodes to count", MAX_CANDIDATES),
 				errhint("Raise min_support, or lower max_size, max_width, max_span or within."));
-	budget_reserve(tree->budget, tree->nodes, tree->capacity, tree->count + 1);
-	budget_reserve(tree->budget, tree->tallies, tree->tally_capacity,
-				   (Size) (tree->count + 1) * tree->stride);
+	if (tree->count == tree->capacity)
+	{
+		Budget *budget = tree->budget;
+
+		budget_reserve(budget, tree->nodes, tree->capacity, Max(tree->count + 1, FIRST_NODES));
+		tree->counters =
+			budget_resize(budget, tree->counters, tree->capacity * sizeof(NodeCounter));
+		tree->child_table_of =
+			budget_resize(budget, tree->child_table_of, tree->capacity * sizeof(uint32));
+		tree->tallies =
+			budget_resize(budget, tree->tallies, tree->capacity * tree->stride * sizeof(uint32));
+	}
+	tree->counters[tree->count] = (NodeCounter){0};
+	tree->child_table_of[tree->count] = 0;
 	memset(tree->tallies + (Size) tree->count * tree->stride, 0, tree->stride * sizeof(uint32));
 	tree->nodes[tree->count] = node;
 	return tree->count++;
@@ -28,12 +39,14 @@ episode_tree_create(uint64 min_support, uint32 activity_count, int max_width, Bu
 {
 	EpisodeTree *tree = budget_alloc(budget, sizeof(EpisodeTree));
 
-	*tree = (EpisodeTree){.budget = budget,
-						  .min_support = min_support,
-						  .edges = tree_edges_create(budget->context, FIRST_EDGES, budget),
-						  .child_table_size = (Size) activity_count * 2,
-.child_tables_used = activity_count <= MOST_TABULATED_ACTIVITIES ? 1 : MOST_TABULATED_CHILDREN,
-.stride = 1 + max_width};
+	*tree =
+		(EpisodeTree){.budget = budget,
+					  .min_support = min_support,
+					  .edges = tree_edges_create(budget->context, FIRST_NODES, budget),
+					  .child_table_size = (Size) activity_count * 2,
+					  .child_tables_used =
+						  activity_count <= MOST_TABULATED_ACTIVITIES ? 1 : MOST_TABULATED_CHILDREN,
+					  .stride = 1 + max_width};
 	(void) add_node(tree, (EpisodeNode){0});
 	return tree;
 }
@@ -42,7 +55,7 @@ episode_tree_create(uint64 min_support, uint32 activity_count, int max_width, Bu
 static void
 link_child(EpisodeTree *tree, uint32 parent, uint32 step, uint32 child)
 {
-	uint32 *table = &tree->nodes[parent].child_table;
+	uint32 *table = &tree->child_table_of[parent];
 	bool is_there;
 
 	if (*table == 0 && tree->child_tables_used < MOST_TABULATED_CHILDREN)
@@ -82,6 +95,13 @@ tree_stage(EpisodeTree *tree, uint32 prefix, const uint32 *activities, int width
 	uint32 sorted[MAX_STAGE_WIDTH];
 	uint32 node = prefix;
 
+	if (width == 2)
+	{
+		node = tree_child(tree, node, Min(activities[0], activities[1]), true, adds);
+		return node == NO_NODE
+				   ? node
+				   : tree_child(tree, node, Max(activities[0], activities[1]), false, adds);
+	}
 	for (int i = 0; i < width; i++)
 	{
 		int place = i;
@@ -116,11 +136,14 @@ support_of(const EpisodeTree *tree, uint32 node)
 }
 
 void
-tree_begin_part(EpisodeTree *tree, int part)
+tree_end_pass(EpisodeTree *tree, int part)
 {
-	tree->part = part;
 	for (uint32 node = 0; node < tree->count; node++)
-		tree->nodes[node].last_anchor = 0;
+	{
+		allow_cancel(node);
+		tree->nodes[node].support[part] += tree->counters[node].support;
+		tree->counters[node] = (NodeCounter){0};
+	}
 }
 
 void

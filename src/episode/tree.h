@@ -26,10 +26,15 @@ typedef struct EpisodeNode
 	uint32 activity;
 	uint32 size;
 	uint32 stages;
-	uint32 child_table; /* its place in the tree's, or 0 if its children are among the edges */
-	uint32 last_anchor; /* that counted for it, plus 1 */
 	uint32 support[MAX_PARTS];
 } EpisodeNode;
+
+/* Apart from the nodes, so that many fit in the processor's cache. */
+typedef struct NodeCounter
+{
+	uint32 last_anchor; /* that counted, plus 1 */
+	uint32 support;     /* in the current pass */
+} NodeCounter;
 
 typedef struct TreeEdge
 {
@@ -75,35 +80,36 @@ typedef struct EpisodeTree
 	tree_edges_hash *edges;
 
 	/* With few activities, the first nodes to have children get a place for each possible one. */
+	uint32 *child_table_of; /* by node: its place in those, or 0 if its children are edges */
 	uint32 *child_tables;
 	Size child_tables_used;
 	Size child_table_capacity;
 	Size child_table_size;
 
 	EpisodeNode *nodes;
+	NodeCounter *counters;
 	uint32 count;
 	Size capacity;
-
-	int part; /* that is being counted */
 
 	/*
 	 * A first stage of several events has its support worked out case by case. For each node, this
 	 * has whether the case has touched it, and then a count for each of those events.
 	 */
 	uint32 *tallies;
-	Size tally_capacity;
 	int stride;
 	uint32 *touched;
 	Size touched_count;
 	Size touched_capacity;
 } EpisodeTree;
 
-extern EpisodeTree *episode_tree_create(uint64 min_support, uint32 activity_count, int max_width, Budget *budget);
+extern EpisodeTree *episode_tree_create(uint64 min_support, uint32 activity_count, int max_width,
+										Budget *budget);
 extern uint32 tree_add_child(EpisodeTree *tree, uint32 parent, uint32 activity, bool starts_stage);
 
-extern void tree_begin_part(EpisodeTree *tree, int part);
+/* Adds what the counters have to the supports in a part. */
+extern void tree_end_pass(EpisodeTree *tree, int part);
 
-/* Turns the tallies into supports. */
+/* Adds what the tallies give to the counters. */
 extern void tree_end_case(EpisodeTree *tree);
 
 /* By size, and then event by event. */
@@ -125,9 +131,10 @@ tree_key(uint32 parent, uint32 step)
 static pg_attribute_always_inline uint32
 tree_child(EpisodeTree *tree, uint32 parent, uint32 activity, bool starts_stage, bool adds)
 {
-	uint32 table = tree->nodes[parent].child_table;
+	uint32 table = tree->child_table_of[parent];
 	uint32 step = tree_step(activity, starts_stage);
-	const TreeEdge *edge = table > 0 ? NULL : tree_edges_lookup(tree->edges, tree_key(parent, step));
+	const TreeEdge *edge =
+		table > 0 ? NULL : tree_edges_lookup(tree->edges, tree_key(parent, step));
 	uint32 child = table > 0 ? tree->child_tables[table + step] : edge ? edge->child : TREE_ROOT;
 
 	if (likely(child != TREE_ROOT))
@@ -157,7 +164,7 @@ tree_starts_stage(const EpisodeTree *tree, uint32 node)
 static inline void
 tree_add_support(EpisodeTree *tree, uint32 node, uint32 events)
 {
-	tree->nodes[node].support[tree->part] += events;
+	tree->counters[node].support += events;
 }
 
 /* For distinct events of a wider first stage, in which `place` events have a lesser activity. */
@@ -187,7 +194,7 @@ typedef struct Anchor
 static inline bool
 tree_has_counted(const EpisodeTree *tree, uint32 node, Anchor anchor)
 {
-	return tree->nodes[node].last_anchor == anchor.event + 1;
+	return tree->counters[node].last_anchor == anchor.event + 1;
 }
 
 /* Counts an anchor once, provided that no other comes between its calls. */
@@ -196,7 +203,7 @@ tree_count(EpisodeTree *tree, uint32 node, Anchor anchor)
 {
 	bool is_new = !tree_has_counted(tree, node, anchor);
 
-	tree->nodes[node].last_anchor = anchor.event + 1;
+	tree->counters[node].last_anchor = anchor.event + 1;
 	if (anchor.place == ALONE)
 		tree_add_support(tree, node, is_new);
 	else
