@@ -80,5 +80,5 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION eventmine.grant_access IS
-    'Lets a role read all stored logs and their views, or store and drop them too.';
+    'Lets a role read all stored logs, streams and their views, or store and drop them too.';
 

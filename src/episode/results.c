@@ -72,6 +72,8 @@ void
 return_episodes(ResultSet *result, OrderedRows *ordered, const uint32 *rows, uint32 count,
 				Wanted wanted)
 {
+	mine_a_sample(ordered->maker, rows, count, wanted);
+
 	Poset *poset = poset_make(ordered->maker, rows, count);
 	EpisodeTree *tree = mine(&poset, 1, wanted, &ordered->effort);
 	uint32 *frequent = budget_array(poset->budget, uint32, tree->count);

@@ -281,6 +281,12 @@ stream_append(const char *name, const Roles *roles, Budget *budget)
 				errdetail("With another rule, a later row could join two cases."),
 				errhint("Work out the case in a source query."));
 
+	if (roles->case_rule && roles->clock && !roles->seq)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("in a stream with cases, clock needs seq"),
+				errdetail("The stream forgets old cases, so it cannot number their rows."),
+				errhint("Give the seq that the clocks count, or pass clock => ''."));
+
 	/* The source is read first, so that other appends need not wait for it. */
 	EventRows *rows = rows_read(roles, "a stream", budget);
 	Stream stream = stream_lock(name);

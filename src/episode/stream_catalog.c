@@ -87,11 +87,12 @@ stream_create(const Stream *stream)
 static void
 report_missing(const char *name)
 {
-	List *streams = query_texts("SELECT stream FROM eventmine._episode_stream ORDER BY 1", name);
+	List *streams = query_texts(
+		"SELECT stream FROM eventmine._episode_stream WHERE stream <> $1 ORDER BY 1", name);
 
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 			errmsg("stream %s does not exist", rows_quote(value_of_string(name))),
-			streams == NIL ? errhint("There is no stream yet. create_episode_stream makes one.")
+			streams == NIL ? errhint("There is none yet. create_episode_stream makes one.")
 						   : errhint("The streams are: %s.", names_for_message(streams)));
 }
 

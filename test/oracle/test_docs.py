@@ -53,6 +53,8 @@ class Manual(unittest.TestCase):
             db.run("CREATE EXTENSION eventmine")
             if "'marketing'" in script:
                 db.psql("", "--file", str(ROOT / "demo/marketing.sql"))
+        if "'host_events'" in script:
+            db.psql("", "--file", str(ROOT / "demo/hosts.sql"))
         output, _ = db.psql(script, "--echo-errors", server_options="-c statement_timeout=120s")
         return output.split(f"{END_OF_BLOCK}\n")[:-1]
 
