@@ -10,6 +10,7 @@ from . import (
     conformance,
     correlation,
     csv_import,
+    episodes,
     logs,
     machine,
     patterns,
@@ -30,6 +31,7 @@ AREAS: dict[str, list[Part]] = {
     "pipelines": pipelines.PARTS,
     "conformance": conformance.PARTS,
     "patterns": patterns.PARTS,
+    "episodes": episodes.PARTS,
 }
 
 
