@@ -1,0 +1,221 @@
+# Episode streams beside other sessions, through a crash and a dump, and calls that would not end.
+use strict;
+use warnings;
+
+use FindBin;
+use lib $FindBin::RealBin;
+
+use EventmineTest;
+use IPC::Run;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $node = start_node('episodes');
+
+sub value_of { return $node->safe_psql($_[1] // 'postgres', $_[0]); }
+
+sub messages_of { return ($node->psql('postgres', $_[0]))[2]; }
+
+sub session
+{
+	my $session = { input => $_[0], output => '' };
+
+	$session->{run} = IPC::Run::start([ 'psql', '-XAtq', '-d', $node->connstr('postgres') ],
+		'<', \$session->{input}, '>&', \$session->{output}, IPC::Run::timeout(120));
+	$session->{run}->pump_nb while length $session->{input};
+	return $session;
+}
+
+# Runs the second statement while the first has yet to commit, and returns what it printed.
+sub beside
+{
+	my ($first, $second, $waits) = @_;
+	my $early = session("BEGIN; $first;\n\\echo ready\n");
+
+	$early->{run}->pump until $early->{output} =~ /ready/;
+
+	my $late = session("$second;\n\\echo done\n");
+
+	if ($waits)
+	{
+		$node->poll_query_until('postgres', 'SELECT count(*) = 1 FROM pg_locks WHERE NOT granted')
+		  or die 'it did not wait';
+	}
+	else
+	{
+		$late->{run}->pump until $late->{output} =~ /done/;
+	}
+	$early->{input} = "COMMIT;\n";
+	$_->{run}->finish for $early, $late;
+	return $late->{output};
+}
+
+# Every third event hears from the one before it, which is on another of the four origins.
+value_of(
+	q{CREATE TABLE log AS
+	SELECT n % 4 AS origin, n AS seq, n AS ts, abs(hashint4(n)) % 5 AS activity, n AS sent,
+		CASE WHEN n % 3 = 0 THEN n - 1 END AS received
+	FROM generate_series(1, 1200) n});
+
+my $mining = 'min_support => 3, max_span => 4, within => \'12\'';
+
+sub create { value_of("SELECT eventmine.create_episode_stream('$_[0]', $mining, $_[1])"); }
+
+sub appending
+{
+	my ($stream, $rows) = @_;
+
+	return "SELECT * FROM eventmine.append_events('$stream', 'SELECT * FROM log WHERE $rows')";
+}
+
+sub totals
+{
+	return "SELECT accepted, waiting, unmatched, late FROM eventmine.episode_streams "
+	  . "WHERE stream = '$_[0]'";
+}
+
+sub equals_batch
+{
+	my ($stream, $window, $name, $database) = @_;
+	my $mined = value_of("SELECT * FROM eventmine.episodes('log', $mining, $window)");
+
+	die 'there is little to compare' unless $mined =~ /mixed/;
+	is(value_of(totals($stream), $database), '1200|0|0|0', "$name: every row is there once");
+	is(value_of("SELECT * FROM eventmine.stream_episodes('$stream')", $database),
+		$mined, "$name: the episodes are those of the whole log");
+}
+
+create($_, 'last_events => 1200') for 'queue', 'other', 'crowd';
+like(beside(appending('queue', 'seq <= 100'), appending('queue', 'seq <= 150'), 1),
+	qr/^50\|0\|0\|0$/m, 'an append waits for the one before it, and then sees its rows');
+like(beside(appending('queue', 'seq <= 200'), appending('other', 'seq <= 10'), 0),
+	qr/^10\|0\|0\|0$/m, 'appends to two streams do not wait for each other');
+is( beside(appending('queue', 'seq <= 300'), "SELECT * FROM eventmine.stream_episodes('queue')", 0),
+	value_of("SELECT * FROM eventmine.episodes('SELECT * FROM log WHERE seq <= 200', $mining)")
+	  . "\ndone\n",
+	'a reader does not wait, and sees what was committed');
+like(
+	beside(
+		appending('queue', 'seq <= 400'),
+		'BEGIN ISOLATION LEVEL REPEATABLE READ; ' . appending('queue', 'seq <= 500'), 1),
+	qr/could not serialize/,
+	'an append under an older snapshot fails');
+value_of(appending('queue', 'true'));
+equals_batch('queue', 'last_events => 1200', 'after queued appends');
+
+beside(appending('other', 'seq <= 20'), "SELECT eventmine.drop_episode_stream('other')", 1);
+is(value_of("SELECT count(*) FROM eventmine._episode_event WHERE stream = 'other'"),
+	0, 'a drop takes the rows that it waited for');
+create('other', 'last_events => 10');
+like(beside("SELECT eventmine.drop_episode_stream('other')", appending('other', 'true'), 1),
+	qr/does not exist/, 'an append that waited for a drop fails');
+
+# Two sessions send each origin's rows, so that half of the appends are retries.
+my @senders = map {
+	my $origin = $_ % 4;
+
+	session(join '',
+		map { appending('crowd', "origin = $origin AND (seq - 1) / 60 = $_") . ";\n" } 0 .. 19)
+} 0 .. 7;
+my $accepted = 0;
+
+$_->{run}->finish for @senders;
+unlike(join('', map { $_->{output} } @senders), qr/ERROR/, 'eight sessions append at once');
+$accepted += $_ for map { $_->{output} =~ /^(\d+)\|/mg } @senders;
+is($accepted, 1200, 'each row is accepted by one of them');
+equals_batch('crowd', 'last_events => 1200', 'after concurrent appends');
+
+# Origin 1 lags, so some rows are waiting at the crash.
+my $window = 'last_events => 300, drift_block => 100, drift_threshold => 0.9';
+
+create('lasting', $window);
+value_of(appending('lasting', 'seq <= CASE origin WHEN 1 THEN 680 ELSE 700 END'));
+
+my $before = value_of(totals('lasting'));
+my $unfinished = session('BEGIN; ' . appending('lasting', 'seq <= 900') . ";\n\\echo ready\n");
+
+like($before, qr/^695\|[1-9]\d*\|0\|0$/, 'rows are waiting');
+$unfinished->{run}->pump until $unfinished->{output} =~ /ready/;
+value_of('CREATE TABLE flushes_the_wal ()');
+$node->stop('immediate');
+$unfinished->{run}->finish;
+$node->start;
+is(value_of(totals('lasting')), $before, 'a crash keeps what was committed, and no more');
+
+my $dump = $node->basedir . '/dump';
+
+$node->command_ok([ 'pg_dump', '-Fd', '-j2', '-f', $dump, 'postgres' ], 'pg_dump runs');
+value_of('CREATE DATABASE copy');
+$node->command_ok([ 'pg_restore', '-j2', '--exit-on-error', '-d', 'copy', $dump ],
+	'pg_restore runs');
+
+my $streams = 'TABLE eventmine.episode_streams ORDER BY stream';
+
+is(value_of($streams, 'copy'), value_of($streams), 'the streams are restored');
+value_of(appending('lasting', 'seq > 600'), $_) for 'postgres', 'copy';
+equals_batch('lasting', $window, 'after a crash');
+equals_batch('lasting', $window, 'after a restore', 'copy');
+
+# In silent, no origin hears from another. In ring, each event hears from the one before it.
+value_of(
+	q{CREATE TABLE silent AS
+	SELECT n % 8 AS origin, n AS seq, n AS ts, abs(hashint4(n)) % 20 AS activity
+	FROM generate_series(1, 400000) n;
+	CREATE VIEW ring AS
+	SELECT seq % 200 AS origin, seq, activity, seq AS sent, seq - 1 AS received
+	FROM silent WHERE seq <= 40000;
+	CREATE VIEW line AS SELECT seq, activity FROM silent;
+	SELECT eventmine.create_episode_stream('slow', 1, 30, max_size => 4, last_events => 400000);
+	SELECT eventmine.create_episode_stream('drifting', 1, 30, max_size => 4, last_events => 400000,
+		drift_block => 20000);
+	SELECT eventmine.append_events('slow', 'SELECT * FROM line WHERE seq <= 60000');
+
+	-- Repeats the call, in case the machine is fast enough to finish it.
+	CREATE FUNCTION seconds_to_cancel(call text) RETURNS float8 LANGUAGE plpgsql AS $$ BEGIN
+		LOOP
+			EXECUTE 'SELECT count(*) FROM eventmine.' || call;
+		END LOOP;
+	EXCEPTION WHEN query_canceled THEN
+		RETURN extract(epoch FROM clock_timestamp() - statement_timestamp());
+	END $$});
+
+for my $call (
+	"episodes('line', 1, 30, max_size => 4)",
+	"episodes('silent', 1, within => '20', max_size => 4, max_width => 3)",
+	"episodes('line', 1, 30, max_size => 4, drift_block => 20000)",
+	q{episode_occurrences('silent', '[["1", "2"], ["3"]]', within => '400', max_skew => '100')},
+	"happen_before('ring')",
+	"concurrent_events('silent', max_skew => '5')",
+	"stream_episodes('slow')",
+	"append_events('drifting', 'line')")
+{
+	my (undef, $seconds, $messages) = $node->psql('postgres',
+		"SET statement_timeout = '400ms'; SELECT seconds_to_cancel(\$\$$call\$\$)");
+
+	ok($seconds ne '' && $seconds < 2, "$call can be cancelled") or diag("$seconds$messages");
+}
+is(value_of(totals('drifting')), '0|0|0|0', 'a cancelled append leaves nothing');
+
+for (
+	[ "episodes('silent', 1, 4)", qr/within/ ],
+	[ "episodes('silent', 1, within => '1000000')", qr/within|max_span/ ],
+	[ "episodes('line', 1, 200, max_size => NULL)", qr/max_size|max_span|min_support/ ],
+	[
+		"episodes('silent', 1, within => '200', max_size => NULL, max_width => NULL)",
+		qr/max_size|max_width|within/
+	])
+{
+	my ($call, $advice) = @$_;
+
+	like(
+		messages_of("SET statement_timeout = '20s'; SELECT count(*) FROM eventmine.$call"),
+		qr/ERROR: .*HINT: [^\n]*(?:$advice)/s,
+		"$call is refused with a hint");
+}
+
+unlike(
+	slurp_file($node->logfile),
+	qr/terminated by signal|PANIC|TRAP|leak|was not closed/,
+	'nothing crashed or leaked');
+
+done_testing();
