@@ -220,9 +220,11 @@ class Order:
     def supports(self, window: range, mining: Mining) -> Counter[Episode]:
         supports = Counter()
         for episode, occurrences in self.minimal(window, mining).items():
-            starts = {place for stages in occurrences for place in stages[0]}
-            names = [self.events[place].activity for place in starts]
-            supports[episode] = min(names.count(a) // episode[0].count(a) for a in episode[0])
+            cases = defaultdict(Counter)
+            for place in {place for stages in occurrences for place in stages[0]}:
+                cases[self.events[place].case_id][self.events[place].activity] += 1
+            for starts in cases.values():
+                supports[episode] += min(starts[a] // episode[0].count(a) for a in episode[0])
         return supports
 
     def drift(self, mining: Mining) -> tuple[int, float | None]:
@@ -258,7 +260,13 @@ class Order:
             for episode, support in supports.items()
             if support >= mining.min_support
         ]
-        return sorted(rows, key=lambda row: (-row[4], row[3], bytewise(row[0])))
+        return sorted(rows, key=rank_of_row)
+
+
+def rank_of_row(row: tuple) -> tuple:
+    """Activity by activity, where one that opens a stage goes before one that joins it."""
+    _, stages, _, size, support, _ = row
+    return -support, size, [(bytewise(a), n > 0) for stage in stages for n, a in enumerate(stage)]
 
 
 def kind_of(episode: Episode) -> str:

@@ -24,8 +24,8 @@ from .episodes import (
 
 ROUNDS = int(os.environ.get("EPISODE_ROUNDS", "1"))
 TABLES = (
-    "SELECT (SELECT json_agg(s) FROM eventmine._episode_stream s) AS streams,"
-    " (SELECT json_agg(e ORDER BY place) FROM eventmine._episode_event e) AS events"
+    "SELECT (SELECT jsonb_agg(s) FROM eventmine._episode_stream s) AS streams,"
+    " (SELECT jsonb_agg(e ORDER BY place) FROM eventmine._episode_event e) AS events"
 )
 
 

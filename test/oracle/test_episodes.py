@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import product, zip_longest
 from random import Random
 from typing import NamedTuple
 
@@ -45,7 +45,8 @@ class Check(NamedTuple):
         missing = [row for row in self.wanted if row not in got]
         if extra or missing:
             return f"extra   {extra!r:.1500}\nmissing {missing!r:.1500}"
-        return f"got    {got!r:.1500}\nwanted {self.wanted!r:.1500}"
+        pairs = zip_longest(got, self.wanted)
+        return "got    {}\nwanted {}".format(*next((a, b) for a, b in pairs if a != b))
 
 
 def in_any_order(rows: list[tuple]) -> list[tuple]:
@@ -296,8 +297,7 @@ class Sources(EpisodeTest):
             draw = Random(f"names {number}")
             log = random_log(draw, 25, origins=2, activities=draw.sample(names, 5))
             mining = Mining(max_span=3)
-            # Two episodes may have one text, and then either may come first.
-            checks.append(episodes_check(log, mining)._replace(arrange=in_any_order))
+            checks.append(episodes_check(log, mining))
             order = Order(log.events)
             found = order.minimal(range(len(log.events)), mining)
             for episode in draw.sample(list(found), 4):

@@ -10,7 +10,7 @@ use IPC::Run;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $node = start_node('episodes');
+my $node = start_node('episodes', 'client_min_messages = warning');
 
 sub value_of { return $node->safe_psql($_[1] // 'postgres', $_[0]); }
 
