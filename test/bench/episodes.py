@@ -143,9 +143,10 @@ def more_origins() -> Iterator[Row]:
 
 
 def longer_spans() -> Iterator[Row]:
-    for name, table in ("One origin", signals()), ("8 origins", talking()):
-        for span in 2, 3, 5, 8, 12, 20:
-            yield growth_row(name, table, f"max_span => {span}")
+    for span in 2, 3, 5, 8, 12, 20:
+        yield growth_row("One origin", signals(), f"max_span => {span}")
+    for span in 2, 3, 4, 5, 6, 8:
+        yield growth_row("8 origins", talking(), f"max_span => {span}")
 
 
 def higher_supports() -> Iterator[Row]:
@@ -154,7 +155,7 @@ def higher_supports() -> Iterator[Row]:
 
 
 def concurrent_shares() -> Iterator[Row]:
-    for concurrent in 0, 20, 40, 60, 80, 100:
+    for concurrent in 0, 5, 10, 20, 40, 100:
         table = talking(concurrent=concurrent)
         sample = min(events(), 10_000)
         share = value(
@@ -174,7 +175,7 @@ def planted_episodes() -> Iterator[Row]:
     chains = {(ask, f"work{ask[3:]}", f"answer{ask[3:]}"): count for ask, count in counts}
     planted = {part for chain in chains for size in (2, 3) for part in combinations(chain, size)}
     sources = {"Happen-before, at any lag": table}
-    for lag in 0, 1, 3, 5, 10, 50:
+    for lag in 0, 3, 5, 10, 50:
         sources[f"Arrival, one origin of 4 is {lag} events behind"] = (
             f"SELECT activity FROM {table} ORDER BY seq + {lag} * (origin = 'h0')::int, seq"
         )

@@ -197,7 +197,7 @@ for my $call (
 is(value_of(totals('drifting')), '0|0|0|0', 'a cancelled append leaves nothing');
 
 for (
-	[ "episodes('silent', 1, 4)", qr/within/ ],
+	[ "episodes('silent', 1, 4, max_width => 3)", qr/within/ ],
 	[ "episodes('silent', 1, within => '1000000')", qr/within|max_span/ ],
 	[ "episodes('line', 1, 200, max_size => NULL)", qr/max_size|max_span|min_support/ ],
 	[
@@ -208,7 +208,7 @@ for (
 	my ($call, $advice) = @$_;
 
 	like(
-		messages_of("SET statement_timeout = '20s'; SELECT count(*) FROM eventmine.$call"),
+		messages_of("SET statement_timeout = '10s'; SELECT count(*) FROM eventmine.$call"),
 		qr/ERROR: .*HINT: [^\n]*(?:$advice)/s,
 		"$call is refused with a hint");
 }
