@@ -33,19 +33,19 @@ static inline void
 concurrency_advance(const Poset *poset, uint32 event, uint32 other, ChainRange *range)
 {
 	const uint32 *members = poset->chains.items;
-	const Moment *time = poset->time;
+	const TimeRange *time = poset->time;
 	uint32 past = poset->clock[event][other];
 	uint32 column = poset->column[event];
 	uint32 first = range->first;
 	uint32 end;
 
-	while (first < range->chain_end &&
-		   (members[first] < past ||
-			(time && !bounds_fit_times(&poset->bounds, time[members[first]], time[event]))))
+	while (
+		first < range->chain_end &&
+		(members[first] < past || (time && !time_range_reaches(time[members[first]], time[event]))))
 		first++;
 	for (end = Max(range->end, first);
 		 end < range->chain_end && poset->clock[members[end]][column] <= event &&
-		 (!time || bounds_fit_times(&poset->bounds, time[event], time[members[end]]));)
+		 (!time || time_range_reaches(time[event], time[members[end]]));)
 		end++;
 	range->first = first;
 	range->end = end;

@@ -191,7 +191,7 @@ take(const Neighborhood *near, Stage *stage, const Stage *so_far, uint32 member,
 	if (bounds->has_within)
 		stage->times = time_range_union(stage->times, so_far->times);
 	return set_count(sets, words) <= bounds->max_span &&
-		   (!bounds->has_within || time_range_fits(bounds, stage->times));
+		   (!bounds->has_within || time_range_fits(stage->times));
 }
 
 static pg_attribute_always_inline void

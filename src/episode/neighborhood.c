@@ -65,12 +65,6 @@ add_edge(const Neighborhood *near, Edges *edges, Edge edge)
 	edges->items[edges->count++] = edge;
 }
 
-static inline TimeRange
-time_of(const Poset *poset, uint32 event)
-{
-	return (TimeRange){poset->time[event], poset->time[event]};
-}
-
 /* What is up to it must be in place, but for itself. */
 static pg_attribute_always_inline void
 add_member(Neighborhood *near, uint32 event, uint32 size, uint32 parent, int words)
@@ -138,15 +132,14 @@ try_to_add(Neighborhood *near, uint32 event, uint32 parent, int words)
 
 	set_copy(up_to, neighborhood_up_to(near, parent, words), words);
 	if (poset->time)
-		*times = time_range_union(near->times[parent], time_of(poset, event));
+		*times = time_range_union(near->times[parent], poset->time[event]);
 	if (buckets_size(&poset->before, event) > 1)
 	{
 		fits = gather(near, event, parent, words);
 		if (near->more_edges.count > edge_count)
 			size = set_count(up_to, words) + 1;
 	}
-	if (fits && size <= poset->bounds.max_span &&
-		(!poset->time || time_range_fits(&poset->bounds, *times)))
+	if (fits && size <= poset->bounds.max_span && (!poset->time || time_range_fits(*times)))
 	{
 		add_member(near, event, size, parent, words);
 		return;
@@ -214,7 +207,7 @@ find_in_words(Neighborhood *near, uint32 anchor, int words)
 	set_clear(neighborhood_up_to(near, 0, words), words);
 	add_member(near, anchor, 1, 0, words);
 	if (poset->time)
-		near->times[0] = time_of(poset, anchor);
+		near->times[0] = poset->time[anchor];
 	for (uint32 parent = 0; parent < near->count; parent++)
 	{
 		uint32 event = near->members[parent].event;
@@ -354,10 +347,10 @@ times_fit(const Neighborhood *near, uint32 member)
 	{
 		near->effort->steps++;
 		if (set_has(first->reach, walk.member))
-			times = time_range_union(times, time_of(near->poset, near->members[walk.member].event));
+			times = time_range_union(times, near->poset->time[near->members[walk.member].event]);
 	}
 	first->times[member] = times;
-	return time_range_fits(&near->poset->bounds, times);
+	return time_range_fits(times);
 }
 
 static pg_attribute_always_inline bool

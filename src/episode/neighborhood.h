@@ -11,12 +11,6 @@
 #include "episode/concurrency.h"
 #include "episode/member_set.h"
 
-typedef struct TimeRange
-{
-	Moment earliest;
-	Moment latest;
-} TimeRange;
-
 typedef struct Member
 {
 	uint32 event;
@@ -126,19 +120,6 @@ neighborhood_is_outdone(const Neighborhood *near, uint32 member, const uint64 *c
 			set_has(neighborhood_up_to(near, member, near->words), other))
 			return true;
 	return false;
-}
-
-static inline TimeRange
-time_range_union(TimeRange a, TimeRange b)
-{
-	return (TimeRange){moment_is_before(a.earliest, b.earliest) ? a.earliest : b.earliest,
-					   moment_is_before(a.latest, b.latest) ? b.latest : a.latest};
-}
-
-static inline bool
-time_range_fits(const Bounds *bounds, TimeRange times)
-{
-	return bounds_fit_times(bounds, times.earliest, times.latest);
 }
 
 #endif

@@ -97,7 +97,7 @@ fits(Lister *lister, const uint32 *members, uint32 last_stage)
 {
 	const Neighborhood *near = lister->near;
 	const Bounds *bounds = &near->poset->bounds;
-	TimeRange times = {LAST_MOMENT, NO_MOMENT};
+	TimeRange times = NO_TIMES;
 
 	budget_reserve(near->poset->budget, lister->span, lister->span_capacity, near->words);
 	set_clear(lister->span, near->words);
@@ -110,7 +110,7 @@ fits(Lister *lister, const uint32 *members, uint32 last_stage)
 	}
 	set_intersect(lister->span, lister->span, near->first.reach, near->words);
 	return set_count(lister->span, near->words) <= bounds->max_span &&
-		   (!bounds->has_within || time_range_fits(bounds, times));
+		   (!bounds->has_within || time_range_fits(times));
 }
 
 static void

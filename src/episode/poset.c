@@ -63,6 +63,8 @@ poset_maker_create(const Causality *causality, Bounds bounds, Effort *effort)
 					 .column_of_chain = budget_array0(budget, uint32, causality->chains.count),
 					 .number_of_case = budget_array0(budget, uint32, causality->chains.case_count)};
 	number_activities(maker, causality->rows);
+	if (bounds.has_within)
+		maker->time_of_row = time_ranges_of_rows(causality->rows, bounds.within);
 	return maker;
 }
 
@@ -118,7 +120,7 @@ number_events(const PosetMaker *maker, Poset *poset, const uint32 *rows)
 	poset->row = budget_array(poset->budget, uint32, poset->events);
 	poset->activity = budget_array(poset->budget, uint32, poset->events);
 	if (poset->bounds.has_within)
-		poset->time = budget_array(poset->budget, Moment, poset->events);
+		poset->time = budget_array(poset->budget, TimeRange, poset->events);
 	for (uint32 place = 0; place < poset->events; place++)
 	{
 		uint32 row = rows[place];
@@ -132,7 +134,7 @@ number_events(const PosetMaker *maker, Poset *poset, const uint32 *rows)
 		poset->activity[event] =
 			read->activity == NO_VALUE ? NO_ACTIVITY : maker->activity_of_name[read->activity];
 		if (poset->time)
-			poset->time[event] = read->time;
+			poset->time[event] = maker->time_of_row[row];
 	}
 }
 
@@ -227,7 +229,7 @@ link_case(Linking *linking, PosetCase *one, uint32 *chain_of_event)
 		if (one->is_serial && event > one->first_event)
 			one->is_serial =
 				poset_is_before(poset, event - 1, event) &&
-				!(poset->time && moment_is_before(poset->time[event], poset->time[event - 1]));
+				!(poset->time && poset->time[event].latest < poset->time[event - 1].latest);
 		maker->effort->events_done++;
 		effort_spend(maker->effort, 1);
 	}

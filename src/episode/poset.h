@@ -9,6 +9,7 @@
 #define EVENTMINE_POSET_H
 
 #include "episode/causality.h"
+#include "episode/time_range.h"
 
 #define NO_ACTIVITY PG_UINT32_MAX
 
@@ -42,7 +43,7 @@ typedef struct Poset
 	/* By event. */
 	uint32 *row;
 	uint32 *activity;
-	Moment *time; /* NULL without `within` */
+	TimeRange *time; /* NULL without `within` */
 
 	/* These are there only if a case has several chains. */
 	uint32 *column;       /* its chain's number in its case */
@@ -58,6 +59,7 @@ typedef struct PosetMaker
 	const Causality *causality;
 	Bounds bounds;
 	Effort *effort;
+	TimeRange *time_of_row; /* NULL without `within` */
 	uint32 activity_count;
 	uint32 *activity_names;   /* numbered bytewise */
 	uint32 *activity_of_name; /* or NO_ACTIVITY */
@@ -86,19 +88,10 @@ poset_are_concurrent(const Poset *poset, uint32 a, uint32 b)
 	return a != b && !poset_is_before(poset, Min(a, b), Max(a, b));
 }
 
-/* Needs `within`. */
-static inline bool
-bounds_fit_times(const Bounds *bounds, Moment earliest, Moment latest)
-{
-	return moment_is_before(latest, moment_add(earliest, bounds->within));
-}
-
 static inline bool
 poset_are_close(const Poset *poset, uint32 a, uint32 b)
 {
-	return !poset->bounds.has_within ||
-		   (bounds_fit_times(&poset->bounds, poset->time[a], poset->time[b]) &&
-			bounds_fit_times(&poset->bounds, poset->time[b], poset->time[a]));
+	return !poset->time || time_range_fits(time_range_union(poset->time[a], poset->time[b]));
 }
 
 #endif

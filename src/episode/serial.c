@@ -45,7 +45,7 @@ span_end(const Poset *poset, const PosetCase *one, uint32 anchor, uint32 end)
 	if (!poset->bounds.has_within)
 		return furthest;
 	for (end = Max(end, anchor + 1);
-		 end < furthest && bounds_fit_times(&poset->bounds, poset->time[anchor], poset->time[end]);)
+		 end < furthest && time_range_reaches(poset->time[anchor], poset->time[end]);)
 		end++;
 	return end;
 }

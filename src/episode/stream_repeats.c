@@ -101,6 +101,7 @@ stream_skip_repeats(EventRows *rows, StreamRow *states)
 {
 	uint32 names = name_set_count(&rows->names);
 	OriginProgress *origins = budget_array(rows->budget, OriginProgress, names);
+	uint32 presumed = 0;
 	uint32 kept = 0;
 
 	for (uint32 name = 0; name < names; name++)
@@ -114,8 +115,18 @@ stream_skip_repeats(EventRows *rows, StreamRow *states)
 		allow_cancel(row);
 		if (states[row].state == ROW_WAITING &&
 			was_discarded(rows, &rows->rows[row], &origins[rows->rows[row].origin]))
+		{
 			states[row].state = ROW_GONE;
+			presumed++;
+		}
 	}
+	if (presumed > 0)
+		ereport(NOTICE,
+				errmsg_plural("%u row was skipped as a repeat of one that has been discarded",
+							  "%u rows were skipped as repeats of ones that have been discarded",
+							  presumed, presumed),
+				errdetail("The stream has discarded a later row of the same origin, and each "
+						  "origin's rows arrive in order."));
 	for (uint32 row = 0; row < rows->count; row++)
 	{
 		allow_cancel(row);
