@@ -144,7 +144,8 @@ class RandomStreams(DatabaseTest):
         for trial, steps in self.play(trials):
             self.assertTrue(steps[-1].is_exact, f"{steps[-1].view}{trial}")
             self.assertEqual(steps[-1].view[0], len(trial.log.events), trial)
-            if trial.log.has("seq"):
+            # With cases, what a clock waits for depends on how seq counts. Other tests show how.
+            if trial.log.has("seq") and not (trial.log.has("clock") and trial.log.has("case_id")):
                 wanted = [waiting_rows(trial.log.events, step.end) for step in steps]
                 self.assertEqual([step.waiting for step in steps], wanted, trial)
             waited += any(step.waiting for step in steps)
@@ -250,15 +251,18 @@ class OneStream(DatabaseTest):
         )
         self.assertLessEqual({"A -> B", "B|D"}, self.episodes())
 
-    def test_a_clock_names_rows_of_its_own_case(self):
-        self.create()
-        query = appending("q 5 x p=5, p 5 y", case_id="activity")
-        self.assertEqual(self.db.rows(query), [(2, 1, 0, 0)])
+    def test_a_clock_waits_for_its_origin_or_for_its_case_where_seq_starts_again(self):
+        for rows, waiting in ("p 4 y", 1), ("p 5 y", 0), ("p 5 y, p 5 z", 1), ("p 5 y, p 5 x", 0):
+            self.create()
+            query = appending(f"q 5 x p=5, {rows}", case_id="activity")
+            self.assertEqual(self.db.rows(query)[0][1:], (waiting, 0, 0), rows)
 
-    def test_a_higher_seq_in_another_case_does_not_make_a_row_a_retry(self):
+    def test_a_row_before_a_discarded_one_is_a_repeat_unless_seq_starts_again(self):
         self.create(last_events=1)
         self.db.run(appending("p 17 x @38, q 18 y @39", case_id="activity"))
-        self.assertEqual(self.db.rows(appending("p 16 y @35", case_id="activity")), [(1, 0, 0, 1)])
+        said = self.db.messages(appending("p 16 y @35", case_id="activity"))
+        self.assertIn("1 row was skipped as a repeat", said)
+        self.assertEqual(self.db.rows(appending("p 17 y @35", case_id="activity")), [(1, 0, 0, 1)])
 
     def test_a_clock_is_not_misread_when_a_case_with_no_seq_returns(self):
         self.create(last_events=2)
