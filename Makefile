@@ -9,8 +9,8 @@ SOURCES = $(sort $(wildcard $(ROOT)src/*.c $(ROOT)src/*/*.c))
 OBJS = $(SOURCES:$(ROOT)%.c=%.o)
 
 # In the order in which the install script needs them.
-SQL_PARTS = sql/schema.sql sql/ratios.sql sql/correlate.sql sql/cases.sql sql/process.sql \
-	sql/conformance.sql sql/csv.sql sql/log_tables.sql sql/pipeline_tables.sql \
+SQL_PARTS = sql/schema.sql sql/ratios.sql sql/correlate.sql sql/shards.sql sql/cases.sql \
+	sql/process.sql sql/conformance.sql sql/csv.sql sql/log_tables.sql sql/pipeline_tables.sql \
 	sql/pipeline_views.sql sql/log_views.sql sql/log_functions.sql sql/pattern_functions.sql \
 	sql/episode_functions.sql sql/episode_streams.sql
 DATA = pipeline.xesext

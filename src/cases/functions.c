@@ -117,6 +117,9 @@ eventmine_rule_stats(PG_FUNCTION_ARGS)
 	ResultSet *result = result_begin(fcinfo);
 	LogRequest request;
 	Rule *rule = begin_request(fcinfo, &request, 2);
+
+	request.may_summarize = true;
+
 	EventLog *log = event_log_read(&request, budget_create());
 	Instances instances = instances_of_rule(log, rule);
 	uint32 non_null_events = instances_non_null_events(log, rule);

@@ -129,3 +129,14 @@ argument_null_values(FunctionCallInfo fcinfo, int number)
 {
 	return PG_ARGISNULL(number) ? NIL : text_list(PG_GETARG_ARRAYTYPE_P(number), NULL);
 }
+
+MemoryContext
+argument_aggregate_context(FunctionCallInfo fcinfo)
+{
+	MemoryContext context;
+
+	if (!AggCheckCallContext(fcinfo, &context))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("this function is internal to an aggregate"));
+	return context;
+}

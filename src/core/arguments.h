@@ -38,4 +38,7 @@ extern List *argument_texts(FunctionCallInfo fcinfo, int number, const char *nam
 
 extern List *argument_null_values(FunctionCallInfo fcinfo, int number);
 
+/* Refuses a call from anywhere but an aggregate. */
+extern MemoryContext argument_aggregate_context(FunctionCallInfo fcinfo);
+
 #endif

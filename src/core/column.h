@@ -24,6 +24,10 @@ typedef struct Stripe
 										   /* then the ids, in the order of the events */
 } Stripe;
 
+#define MAX_STRIPE_BYTES                                                                           \
+	(offsetof(Stripe, present) + STRIPE_BLOCKS * sizeof(uint64) +                                  \
+	 (Size) STRIPE_EVENTS * sizeof(uint32))
+
 typedef struct Column
 {
 	Stripe **stripes; /* in order; none is empty */

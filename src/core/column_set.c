@@ -5,18 +5,13 @@
 
 #define SCRATCH_BYTES ((Size) 128 * 1024)
 
-ColumnSet *
-column_set_create(Budget *budget, Progress *progress, uint64 seed, const List *null_values)
+static void
+begin_values(ColumnSet *set, uint64 seed)
 {
-	ColumnSet *set = budget_alloc0(budget, sizeof(ColumnSet));
 	ListCell *listed;
 
-	set->budget = budget;
-	set->progress = progress;
-	dictionary_init(&set->dictionary, budget, seed);
-	scratch_init(&set->scratch, budget, SCRATCH_BYTES);
-	arena_init(&set->stripes, budget);
-	foreach(listed, null_values)
+	dictionary_init(&set->dictionary, set->budget, seed);
+	foreach(listed, set->null_values)
 	{
 		Value value = scratch_copy(&set->scratch, lfirst(listed), strlen(lfirst(listed)));
 		uint32 id;
@@ -26,7 +21,31 @@ column_set_create(Budget *budget, Progress *progress, uint64 seed, const List *n
 		scratch_reset(&set->scratch);
 	}
 	set->null_ids = set->dictionary.count;
+}
+
+ColumnSet *
+column_set_create(Budget *budget, Progress *progress, uint64 seed, const List *null_values)
+{
+	ColumnSet *set = budget_alloc0(budget, sizeof(ColumnSet));
+
+	set->budget = budget;
+	set->progress = progress;
+	set->null_values = null_values;
+	scratch_init(&set->scratch, budget, SCRATCH_BYTES);
+	arena_init(&set->stripes, budget);
+	begin_values(set, seed);
 	return set;
+}
+
+void
+column_set_restart(ColumnSet *set)
+{
+	dictionary_free(&set->dictionary);
+	arena_free(&set->stripes);
+	for (int i = 0; i < set->column_count; i++)
+		set->columns[i]->cells.stripe_count = set->columns[i]->cells.cells = 0;
+	set->events = set->encoded_events = 0;
+	begin_values(set, set->dictionary.seed);
 }
 
 EncodedColumn *
@@ -92,15 +111,55 @@ close_stripes(ColumnSet *set)
 }
 
 void
+column_set_check_events(uint64 events)
+{
+	if (events > MAX_EVENTS)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("source has more than %d events", MAX_EVENTS),
+				errhint("Read a part of it, with a query as the source."));
+}
+
+static void
+end_run_if_full(ColumnSet *set, uint64 values, Size bytes)
+{
+	if (set->runs.is_full == NULL || set->events == 0 ||
+		!set->runs.is_full(set, dictionary_growth(&set->dictionary, values) + bytes,
+						   set->runs.state))
+		return;
+	close_stripes(set);
+	set->runs.end_run(set, set->runs.state);
+	column_set_restart(set);
+}
+
+uint32
+column_set_skip_events(ColumnSet *set, uint32 events, uint32 values, Size bytes)
+{
+	end_run_if_full(set, values, bytes);
+
+	uint64 first = TYPEALIGN64(STRIPE_EVENTS, set->events);
+
+	column_set_check_events(first + events);
+	set->events = set->encoded_events = (uint32) (first + events);
+	return (uint32) (first / (uint64) STRIPE_EVENTS);
+}
+
+/* The next block may double each open stripe's room, and then close it. */
+static Size
+next_block_bytes(const ColumnSet *set)
+{
+	Size cells = 0;
+
+	for (int i = 0; i < set->column_count; i++)
+		cells += set->columns[i]->id_count + BLOCK_EVENTS;
+	return cells * 2 * sizeof(uint32) + SCRATCH_BYTES;
+}
+
+void
 column_set_flush(ColumnSet *set)
 {
 	EncodedColumn **columns = set->columns;
 
-	if (set->events > MAX_EVENTS)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("source has more than %d events", MAX_EVENTS),
-				errhint("Read a part of it, with a query as the source."));
-
+	column_set_check_events(set->events);
 	for (int i = 0; i < set->column_count; i++)
 		if (columns[i]->waiting_count > 0)
 			encode_waiting(set, columns[i]);
@@ -109,6 +168,8 @@ column_set_flush(ColumnSet *set)
 	set->encoded_events = set->events;
 	if (set->events % STRIPE_EVENTS == 0)
 		close_stripes(set);
+	if (set->runs.is_full)
+		end_run_if_full(set, (uint64) set->column_count * BLOCK_EVENTS, next_block_bytes(set));
 }
 
 void
@@ -120,6 +181,7 @@ column_set_finish(ColumnSet *set)
 	{
 		budget_free(set->budget, set->columns[i]->ids);
 		set->columns[i]->ids = NULL;
+		set->columns[i]->id_capacity = 0;
 	}
 }
 

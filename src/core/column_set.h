@@ -31,6 +31,19 @@ typedef struct EncodedColumn
 	Column cells; /* complete after column_set_finish() */
 } EncodedColumn;
 
+struct ColumnSet;
+
+/*
+ * Cuts the events into runs. When the set is full, given that `coming` more bytes may be needed
+ * before the next chance, end_run gets it finished, and it then starts again with no events.
+ */
+typedef struct RunWatcher
+{
+	bool (*is_full)(const struct ColumnSet *set, Size coming, void *state);
+	void (*end_run)(struct ColumnSet *set, void *state);
+	void *state;
+} RunWatcher;
+
 typedef struct ColumnSet
 {
 	Budget *budget;
@@ -44,6 +57,8 @@ typedef struct ColumnSet
 	uint32 encoded_events;
 	Scratch scratch; /* must hold the text of the waiting values */
 	Arena stripes;
+	const List *null_values;
+	RunWatcher runs; /* zeros for none */
 } ColumnSet;
 
 extern ColumnSet *column_set_create(Budget *budget, Progress *progress, uint64 seed,
@@ -56,6 +71,18 @@ extern void column_set_flush(ColumnSet *set);
 
 /* Encodes what waits. */
 extern void column_set_finish(ColumnSet *set);
+
+/* Drops the events and their values, and keeps the columns. */
+extern void column_set_restart(ColumnSet *set);
+
+/*
+ * For a caller that adds stripes itself, with at most so many new values and other bytes. Returns
+ * the number of its first stripe.
+ */
+extern uint32 column_set_skip_events(ColumnSet *set, uint32 events, uint32 values, Size bytes);
+
+/* Refuses more than MAX_EVENTS. */
+extern void column_set_check_events(uint64 events);
 
 /* Puts the columns in the order of their attributes, as column_set_find() needs them. */
 extern void column_set_sort(ColumnSet *set);

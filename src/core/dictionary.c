@@ -117,6 +117,22 @@ dictionary_reserve(Dictionary *dictionary, uint64 count)
 				   count);
 }
 
+Size
+dictionary_growth(const Dictionary *dictionary, uint64 more)
+{
+	uint64 count = dictionary->count + more;
+	int bucket_bits = dictionary->bucket_bits;
+	Size bytes = 0;
+
+	while (count > values_that_fit(bucket_bits))
+		bucket_bits++;
+	if (bucket_bits > dictionary->bucket_bits)
+		bytes += sizeof(DictionaryBucket) << bucket_bits;
+	if (count > dictionary->entry_capacity)
+		bytes += Max(dictionary->entry_capacity, 2 * more) * sizeof(DictionaryEntry);
+	return bytes;
+}
+
 uint32
 dictionary_hash_long(const char *data, uint32 length, uint64 seed)
 {

@@ -75,6 +75,9 @@ extern void dictionary_free(Dictionary *dictionary);
 /* Makes room at once for so many values in all. */
 extern void dictionary_reserve(Dictionary *dictionary, uint64 count);
 
+/* The most memory that so many more values would take for their entries and slots. */
+extern Size dictionary_growth(const Dictionary *dictionary, uint64 more);
+
 /* Takes values that dictionary_prepare() has returned. */
 extern void dictionary_add_prepared(Dictionary *dictionary, const Value *values, int count,
 									uint32 *ids);

@@ -160,6 +160,26 @@ encoder_create(const EncoderSpec *spec, TupleDesc fields, Budget *budget, Progre
 	return encoder;
 }
 
+List *
+encoder_describe(const Encoder *encoder, int field, StringInfo out, List *columns)
+{
+	const EncoderInput *input = &encoder->inputs[field];
+
+	if (input->root)
+		return json_path_describe(input->root, out, columns);
+	return input->column ? lappend(columns, input->column) : columns;
+}
+
+List *
+encoder_learn(Encoder *encoder, int field, StringInfo description, List *columns)
+{
+	const EncoderInput *input = &encoder->inputs[field];
+
+	if (input->root)
+		return json_path_learn(&encoder->paths, input->root, description, columns);
+	return input->column ? lappend(columns, input->column) : columns;
+}
+
 static void
 encode_anew(Encoder *encoder, EncoderInput *input, Datum datum)
 {

@@ -35,6 +35,13 @@ extern EncoderSpec encoder_spec_read(StringInfo in);
 extern Encoder *encoder_create(const EncoderSpec *spec, TupleDesc fields, Budget *budget,
 							   Progress *progress);
 
+/*
+ * Tell another encoder of the same spec which attributes a field has turned out to hold. Both
+ * append their EncodedColumns to the list, in one order.
+ */
+extern List *encoder_describe(const Encoder *encoder, int field, StringInfo out, List *columns);
+extern List *encoder_learn(Encoder *encoder, int field, StringInfo description, List *columns);
+
 /* A RowHandler. After the last row, call column_set_finish() and column_set_sort(). */
 extern bool encoder_add_row(TupleTableSlot *row, void *state);
 

@@ -9,12 +9,14 @@
 #include "core/event_log.h"
 #include "core/instant.h"
 #include "core/json_probe.h"
+#include "core/shard_reader.h"
 #include "core/text_array.h"
 
 typedef struct LogReader
 {
 	const LogRequest *request;
 	EventLog *log;
+	EncoderSpec spec;
 	Encoder *encoder;
 	EventOrder *order;
 	int label_field;
@@ -133,10 +135,10 @@ begin_reading(LogReader *reader, const List *roles)
 		reader->time_field = place_role(reader, &fields, request->ts);
 
 	SourcePlan *plan = source_plan(request->source, fields);
-	EncoderSpec spec =
-		encoder_spec(request->source, columns, request->attributes, request->null_values);
 
-	reader->encoder = encoder_create(&spec, plan->fields, budget, reader->log->progress);
+	reader->spec =
+		encoder_spec(request->source, columns, request->attributes, request->null_values);
+	reader->encoder = encoder_create(&reader->spec, plan->fields, budget, reader->log->progress);
 	arena_init(&reader->label_texts, budget);
 	if (request->order_by != NIL)
 		reader->order =
@@ -171,7 +173,13 @@ event_log_read(const LogRequest *request, Budget *budget)
 
 	log->set = reader.encoder->set;
 	progress_phase(log->progress, "reading the source", "events");
-	reader_run(plan, read_row, &reader);
+
+	List *shards =
+		request->may_summarize ? shards_find(source, reader.spec.columns, plan->fields) : NIL;
+
+	if (shards == NIL ||
+		!shards_read(shards, source, &reader.spec, plan->fields, true, reader.encoder))
+		reader_run(plan, read_row, &reader);
 
 	column_set_finish(log->set);
 	column_set_sort(log->set);

@@ -13,6 +13,8 @@ typedef struct LogRequest
 	const Source *source;
 	List *attributes; /* to encode */
 	List *null_values;
+	bool may_summarize; /* on shards, which leaves the events in no order, and some more that are
+						   empty */
 	bool wants_labels;
 	Attribute *event_id; /* what to label events with, or NULL for their numbers from 1 */
 	List *order_by;      /* attributes, or NIL for source order */

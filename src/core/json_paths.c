@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "libpq/pqformat.h"
+#include "mb/pg_wchar.h"
 
 #include "core/attribute.h"
 #include "core/canonical.h"
@@ -279,21 +280,24 @@ json_paths_encode(JsonPaths *paths, JsonPath *root, Datum document)
 	encode_container(paths, root, scratch_keep_varlena(&paths->set->scratch, document));
 }
 
-static void
-describe(const JsonPath *path, StringInfo out)
+List *
+json_path_describe(const JsonPath *root, StringInfo out, List *columns)
 {
 	check_stack_depth();
-	pq_sendbyte(out, path->column != NULL);
-	pq_sendbyte(out, path->left_out);
-	pq_sendint32(out, path->child_count);
-	for (int i = 0; i < path->child_count; i++)
+	pq_sendbyte(out, root->column != NULL);
+	pq_sendbyte(out, root->left_out);
+	pq_sendint32(out, root->child_count);
+	if (root->column)
+		columns = lappend(columns, root->column);
+	for (int i = 0; i < root->child_count; i++)
 	{
-		Value key = path->children[i]->key;
+		Value key = root->children[i]->key;
 
 		pq_sendint32(out, key.length);
 		pq_sendbytes(out, key.data, (int) key.length);
-		describe(path->children[i], out);
+		columns = json_path_describe(root->children[i], out, columns);
 	}
+	return columns;
 }
 
 void
@@ -302,23 +306,29 @@ json_paths_describe(const JsonPaths *paths, StringInfo out)
 	ListCell *root;
 
 	foreach(root, paths->roots)
-		describe(lfirst(root), out);
+		list_free(json_path_describe(lfirst(root), out, NIL));
 }
 
-static void
-learn(JsonPaths *paths, JsonPath *path, StringInfo description)
+List *
+json_path_learn(JsonPaths *paths, JsonPath *root, StringInfo description, List *columns)
 {
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (pq_getmsgbyte(description))
-		give_column(paths, path);
-	path->left_out |= pq_getmsgbyte(description) != 0;
+	{
+		give_column(paths, root);
+		columns = lappend(columns, root->column);
+	}
+	root->left_out |= pq_getmsgbyte(description) != 0;
 	for (uint32 children = pq_getmsgint(description, 4); children > 0; children--)
 	{
 		Value key = {.length = pq_getmsgint(description, 4)};
 
 		key.data = pq_getmsgbytes(description, (int) key.length);
-		learn(paths, find_child(paths, path, key, true), description);
+		(void) pg_verifymbstr(key.data, (int) key.length, false);
+		columns = json_path_learn(paths, find_child(paths, root, key, true), description, columns);
 	}
+	return columns;
 }
 
 void
@@ -327,7 +337,7 @@ json_paths_learn(JsonPaths *paths, StringInfo description)
 	ListCell *root;
 
 	foreach(root, paths->roots)
-		learn(paths, lfirst(root), description);
+		list_free(json_path_learn(paths, lfirst(root), description, NIL));
 }
 
 static List *

@@ -31,6 +31,11 @@ extern void json_paths_encode(JsonPaths *paths, JsonPath *root, Datum document);
 extern void json_paths_describe(const JsonPaths *paths, StringInfo out);
 extern void json_paths_learn(JsonPaths *paths, StringInfo description);
 
+/* The same for one root. Both append its columns to the list, in one order. */
+extern List *json_path_describe(const JsonPath *root, StringInfo out, List *columns);
+extern List *json_path_learn(JsonPaths *paths, JsonPath *root, StringInfo description,
+							 List *columns);
+
 /* Names, in a NOTICE, the wanted paths that held something other than a scalar. */
 extern void json_paths_report_left_out(const JsonPaths *paths, const Source *source);
 

@@ -26,6 +26,14 @@ scratch_reset(Scratch *scratch)
 	MemoryContextReset(scratch->context);
 }
 
+void
+scratch_free(Scratch *scratch)
+{
+	scratch_reset(scratch);
+	MemoryContextDelete(scratch->context);
+	budget_free(scratch->budget, scratch->block);
+}
+
 static void
 count_outside(Scratch *scratch, Size bytes)
 {

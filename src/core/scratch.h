@@ -19,6 +19,7 @@ typedef struct Scratch
 
 extern void scratch_init(Scratch *scratch, Budget *budget, Size block_size);
 extern void scratch_reset(Scratch *scratch);
+extern void scratch_free(Scratch *scratch);
 extern char *scratch_alloc_outside(Scratch *scratch, Size bytes);
 
 /* Takes over text that was allocated in the scratch's context. */

@@ -296,6 +296,7 @@ keep_source_order(const Query *query)
 {
 	settings_override("enable_seqscan", "on");
 	settings_override("enable_indexonlyscan", "off");
+	settings_override("enable_async_append", "off");
 	if (is_plain_scan(query))
 		settings_override("enable_indexscan", "off");
 }
@@ -368,7 +369,8 @@ source_plan_between(const Source *source, const List *attributes, const Attribut
 
 	bool parallel_safe = max_parallel_hazard(query) == PROPARALLEL_SAFE;
 
-	keep_source_order(query);
+	if (!source->has_no_order)
+		keep_source_order(query);
 
 	/* Without CURSOR_OPT_PARALLEL_OK: a Gather would shuffle the rows, and gain nothing. */
 	PlannedStmt *statement = pg_plan_query(query, source->text, 0, NULL);

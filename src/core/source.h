@@ -23,6 +23,7 @@ typedef struct Source
 	Node *from; /* a RangeVar, or a query's SelectStmt */
 	SourceColumn *columns;
 	int column_count;
+	bool has_no_order; /* its rows may come as they are ready */
 } Source;
 
 /* A column of a source, or a path into a JSON column. */

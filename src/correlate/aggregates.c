@@ -17,17 +17,6 @@ typedef struct AggregateCall
 	Scratch scratch;
 } AggregateCall;
 
-static MemoryContext
-aggregate_context(FunctionCallInfo fcinfo)
-{
-	MemoryContext context;
-
-	if (!AggCheckCallContext(fcinfo, &context))
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("this function is internal to an aggregate"));
-	return context;
-}
-
 static AggregateCall *
 begin_call(FunctionCallInfo fcinfo)
 {
@@ -46,8 +35,9 @@ add_event(FunctionCallInfo fcinfo, RatioKind kind)
 {
 	bool has_b = kind != RATIO_DISTINCT && !PG_ARGISNULL(2);
 	bool has_a = !PG_ARGISNULL(1);
-	RatioState *state = PG_ARGISNULL(0) ? ratio_state_create(kind, aggregate_context(fcinfo))
-										: (RatioState *) PG_GETARG_POINTER(0);
+	RatioState *state = PG_ARGISNULL(0)
+							? ratio_state_create(kind, argument_aggregate_context(fcinfo))
+							: (RatioState *) PG_GETARG_POINTER(0);
 
 	if (!has_a && !has_b)
 		PG_RETURN_POINTER(state);
@@ -112,7 +102,7 @@ eventmine_ratio_combine(PG_FUNCTION_ARGS)
 
 		if (state == NULL)
 			state = ratio_state_create(ratio_state_serialized_kind(serialized),
-									   aggregate_context(fcinfo));
+									   argument_aggregate_context(fcinfo));
 		ratio_state_merge(state, serialized);
 	}
 	if (state == NULL)

@@ -150,6 +150,14 @@ attribute_sets_tally(const AttributeSets *sets, int attribute_count, Tally *tall
 	budget_free(sets->budget, shared);
 }
 
+void
+tally_add(Tally *tally, const Overlap *overlaps, Size count, Budget *budget)
+{
+	budget_reserve(budget, tally->overlaps, tally->capacity, tally->count + count);
+	for (Size i = 0; i < count; i++)
+		tally->overlaps[tally->count++] = overlaps[i];
+}
+
 static inline int
 compare_overlaps(const Overlap *x, const Overlap *y)
 {

@@ -59,6 +59,8 @@ extern void attribute_sets_add(AttributeSets *sets, int attribute, const uint32 
 
 extern void attribute_sets_tally(const AttributeSets *sets, int attribute_count, Tally *tally);
 
+extern void tally_add(Tally *tally, const Overlap *overlaps, Size count, Budget *budget);
+
 /* Sorts by a and then b, and adds up what is there twice. */
 extern void tally_consolidate(Tally *tally);
 

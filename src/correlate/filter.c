@@ -58,11 +58,10 @@ take_census(Crew *crew, Encoder *encoder, Share *share)
 	return first_id;
 }
 
-static void
-find_sets(Crew *crew, const ColumnSet *set, AttributeSets *sets)
+void
+filter_find_sets(const ColumnSet *set, AttributeSets *sets, Progress *progress)
 {
-	crew_phase(crew, "comparing the attributes", "values");
-	attribute_sets_init(sets, crew->budget, set->dictionary.count);
+	attribute_sets_init(sets, set->budget, set->dictionary.count);
 	for (int attribute = 0; attribute < set->column_count; attribute++)
 	{
 		const Column *column = &set->columns[attribute]->cells;
@@ -70,7 +69,8 @@ find_sets(Crew *crew, const ColumnSet *set, AttributeSets *sets)
 		for (Size s = 0; s < column->stripe_count; s++)
 			attribute_sets_add(sets, attribute, stripe_ids(column->stripes[s]),
 							   column->stripes[s]->cells);
-		progress_advance(crew->progress, column->cells);
+		if (progress)
+			progress_advance(progress, column->cells);
 	}
 }
 
@@ -89,30 +89,41 @@ post_tally(Crew *crew, const ColumnSet *set, const Tally *tally)
 		cells[attribute] = (uint32) set->columns[attribute]->cells.cells;
 }
 
+Profile
+filter_begin_profile(int attribute_count, Budget *budget)
+{
+	return (Profile){.attribute_count = attribute_count,
+					 .cells = budget_array0(budget, uint32, attribute_count),
+					 .distinct = budget_array0(budget, uint32, attribute_count)};
+}
+
+void
+filter_finish_profile(Profile *profile)
+{
+	Tally *sum = &profile->tally;
+
+	tally_consolidate(sum);
+	for (Size i = 0; i < sum->count; i++)
+		if (sum->overlaps[i].a == sum->overlaps[i].b)
+			profile->distinct[sum->overlaps[i].a] = sum->overlaps[i].values;
+}
+
 static Profile
 sum_tallies(Crew *crew, int attribute_count)
 {
-	Profile profile = {.attribute_count = attribute_count,
-					   .cells = budget_array0(crew->budget, uint32, attribute_count),
-					   .distinct = budget_array0(crew->budget, uint32, attribute_count)};
-	Tally *sum = &profile.tally;
+	Profile profile = filter_begin_profile(attribute_count, crew->budget);
 
 	for (int member = 0; member < crew->size; member++)
 	{
 		const PostedTally *post = crew_posted(crew, BOARD_TALLY, member);
 		const uint32 *cells = (const uint32 *) &post->overlaps[post->count];
 
-		budget_reserve(crew->budget, sum->overlaps, sum->capacity, sum->count + post->count);
-		for (Size i = 0; i < post->count; i++)
-			sum->overlaps[sum->count++] = post->overlaps[i];
+		tally_add(&profile.tally, post->overlaps, post->count, crew->budget);
 		for (int attribute = 0; attribute < attribute_count; attribute++)
 			profile.cells[attribute] += cells[attribute];
 		CHECK_FOR_INTERRUPTS();
 	}
-	tally_consolidate(sum);
-	for (Size i = 0; i < sum->count; i++)
-		if (sum->overlaps[i].a == sum->overlaps[i].b)
-			profile.distinct[sum->overlaps[i].a] = sum->overlaps[i].values;
+	filter_finish_profile(&profile);
 	return profile;
 }
 
@@ -123,7 +134,8 @@ count_share(Crew *crew, Share *share, uint32 first_id, bool with_pairs, Profile 
 	AttributeSets sets;
 	Tally tally = {.has_pairs = with_pairs};
 
-	find_sets(crew, set, &sets);
+	crew_phase(crew, "comparing the attributes", "values");
+	filter_find_sets(set, &sets, crew->progress);
 	if (crew->size > 1)
 		share->crew_ids = exchange_values(
 			crew,

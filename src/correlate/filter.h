@@ -54,6 +54,11 @@ extern void filter_count(Crew *crew, Encoder *encoder, bool with_pairs, Share *s
 /* The same for one process that has all the events, and keeps its dictionary. */
 extern Profile filter_profile(ColumnSet *set, Progress *progress);
 
+/* The steps of those two. The progress may be NULL. */
+extern void filter_find_sets(const ColumnSet *set, AttributeSets *sets, Progress *progress);
+extern Profile filter_begin_profile(int attribute_count, Budget *budget);
+extern void filter_finish_profile(Profile *profile);
+
 extern Candidates filter_candidates(const Profile *profile, double alpha, Budget *budget);
 
 #endif

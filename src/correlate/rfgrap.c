@@ -5,10 +5,12 @@
 #include "core/attribute.h"
 #include "core/json_probe.h"
 #include "core/reader.h"
+#include "core/shard_reader.h"
 #include "correlate/boards.h"
 #include "correlate/groups.h"
 #include "correlate/rfgrap.h"
 #include "correlate/shuffle.h"
+#include "correlate/spill.h"
 
 /* Verifying this many cells takes as long as filtering a page. */
 #define CELLS_PER_PAGE 4096
@@ -23,6 +25,8 @@ typedef struct Run
 	Share share;
 
 	/* In the leader alone. */
+	const Source *source;
+	List *shards;
 	double alpha;
 	Profile profile;
 	Candidates candidates;
@@ -40,19 +44,25 @@ typedef struct PostedRules
 extern PGDLLEXPORT void eventmine_filter_worker(dsm_segment *segment, shm_toc *toc);
 extern PGDLLEXPORT void eventmine_verify_worker(dsm_segment *segment, shm_toc *toc);
 
-/* A null scan reads the whole source. */
 static void
-filter(Crew *crew, Run *run, SharedScan *scan)
+begin_reading(Crew *crew, Run *run)
 {
 	run->encoder = encoder_create(&run->spec, run->plan->fields, crew->budget, crew->progress);
 	crew_phase(crew, "reading the source", "events");
-	if (scan)
-		reader_run_share(run->plan, scan, crew->size, encoder_add_row, run->encoder);
-	else
-		reader_run(run->plan, encoder_add_row, run->encoder);
-	filter_count(crew, run->encoder, run->goal >= GOAL_CANDIDATES, &run->share, &run->profile);
+}
+
+static void
+choose_candidates(Crew *crew, Run *run)
+{
 	if (run->goal >= GOAL_CANDIDATES && crew->member == CREW_LEADER)
 		run->candidates = filter_candidates(&run->profile, run->alpha, crew->budget);
+}
+
+static void
+filter(Crew *crew, Run *run)
+{
+	filter_count(crew, run->encoder, run->goal >= GOAL_CANDIDATES, &run->share, &run->profile);
+	choose_candidates(crew, run);
 }
 
 static void
@@ -135,7 +145,10 @@ run_every_step(Crew *crew, void *state)
 
 	if (crew->member != CREW_LEADER)
 		read_brief(crew, run);
-	filter(crew, run, (SharedScan *) crew->brief);
+	begin_reading(crew, run);
+	reader_run_share(run->plan, (SharedScan *) crew->brief, crew->size, encoder_add_row,
+					 run->encoder);
+	filter(crew, run);
 	if (run->goal == GOAL_VERIFIED_RULES)
 		partition_and_verify(crew, run);
 }
@@ -173,14 +186,37 @@ workers_for_verifying(const Run *run)
 	return reference_rules == 0 ? 0 : (int) Min(workers, reference_rules - 1);
 }
 
+static void
+finish_in_files(Crew *alone, Run *run, Spill *spill)
+{
+	run->profile = spill_profile(spill, run->goal >= GOAL_CANDIDATES);
+	choose_candidates(alone, run);
+	if (run->goal == GOAL_VERIFIED_RULES)
+		spill_verify(spill, &run->candidates);
+	spill_free(spill);
+}
+
 /* A source that only one process can read may still have its rules verified by several. */
 static void
 run_from_serial_read(Run *run, bool may_use_workers, Budget *budget, Progress *progress)
 {
 	Crew *alone = crew_alone(budget, progress);
+	bool verifies = run->goal == GOAL_VERIFIED_RULES;
 
-	filter(alone, run, NULL);
-	if (run->goal != GOAL_VERIFIED_RULES)
+	begin_reading(alone, run);
+
+	Spill *spill = spill_watch(run->encoder->set, verifies);
+
+	if (run->shards == NIL || !shards_read(run->shards, run->source, &run->spec, run->plan->fields,
+										   verifies, run->encoder))
+		reader_run(run->plan, encoder_add_row, run->encoder);
+	if (spill_has_begun(spill))
+	{
+		finish_in_files(alone, run, spill);
+		return;
+	}
+	filter(alone, run);
+	if (!verifies)
 		return;
 
 	int workers = may_use_workers ? workers_for_verifying(run) : 0;
@@ -188,6 +224,99 @@ run_from_serial_read(Run *run, bool may_use_workers, Budget *budget, Progress *p
 	if (workers == 0 || !crew_try("eventmine_verify_worker", workers, makeStringInfo(), budget,
 								  progress, partition_and_verify, run))
 		partition_and_verify(alone, run);
+}
+
+static Run
+begin_run(const RfGrapRequest *request, List *attributes)
+{
+	List *columns = attributes_whole_columns(attributes);
+
+	return (Run){.plan = source_plan(request->source, columns),
+				 .spec = encoder_spec(request->source, columns, attributes, request->null_values),
+				 .goal = request->goal,
+				 .source = request->source,
+				 .alpha = request->alpha};
+}
+
+static void
+run_here(Run *run, Budget *budget, Progress *progress)
+{
+	SharedScan *scan = shared_scan_create(run->plan);
+	int workers = scan && scan->blocks > 0 ? crew_workers_for(scan->blocks) : 0;
+
+	if (workers == 0 || !crew_try("eventmine_filter_worker", workers, write_brief(run, scan),
+								  budget, progress, run_every_step, run))
+		run_from_serial_read(run, workers == 0, budget, progress);
+}
+
+static List *
+attributes_of_reference_rules(const Run *run)
+{
+	Bitmapset *needed = NULL;
+	List *attributes = NIL;
+
+	for (Size i = 0; i < run->candidates.count; i++)
+	{
+		const Candidate *rule = &run->candidates.rules[i];
+
+		if (rule->a != rule->b)
+			needed = bms_add_member(bms_add_member(needed, rule->a), rule->b);
+	}
+	for (int i = bms_next_member(needed, -1); i >= 0; i = bms_next_member(needed, i))
+		attributes = lappend(attributes, &run->encoder->set->columns[i]->attribute);
+	return attributes;
+}
+
+/* Ratios are of pairs, so the attributes of the reference rules alone give the same, in order. */
+static void
+adopt_verdicts(Candidates *all, const Candidates *verified)
+{
+	const Candidate *end = verified->rules + verified->count;
+	const Candidate *next = verified->rules;
+
+	for (Candidate *rule = all->rules; rule < all->rules + all->count; rule++)
+	{
+		if (rule->a == rule->b)
+		{
+			verify_key_rule(rule);
+			continue;
+		}
+		while (next < end && next->a == next->b)
+			next++;
+		if (next == end || next->values != rule->values || next->out_of != rule->out_of)
+			ereport(
+				ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+				errmsg("the shards gave other rows when they were read again"),
+				errhint(
+					"A foreign table must not be over a view whose rows change by themselves."));
+		rule->instances = next->instances;
+		rule->correlated_events = next->correlated_events;
+		rule->non_null_events = next++->non_null_events;
+	}
+}
+
+/* The shards send their values, and then only the cells that the surviving rules need. */
+static void
+run_on_shards(Run *run, const RfGrapRequest *request, Budget *budget, Progress *progress)
+{
+	run->goal = Min(request->goal, GOAL_CANDIDATES);
+	run_from_serial_read(run, false, budget, progress);
+	if (request->goal != GOAL_VERIFIED_RULES)
+		return;
+
+	List *needed = attributes_of_reference_rules(run);
+	Candidates verified = {0};
+
+	column_set_restart(run->encoder->set);
+	if (needed != NIL)
+	{
+		Run second = begin_run(request, needed);
+
+		second.shards = run->shards;
+		run_from_serial_read(&second, true, budget, progress);
+		verified = second.candidates;
+	}
+	adopt_verdicts(&run->candidates, &verified);
 }
 
 RfGrapResult
@@ -198,17 +327,13 @@ rfgrap_run(const RfGrapRequest *request, Budget *budget)
 
 	json_probe(source, request->attributes, progress);
 
-	List *columns = attributes_whole_columns(request->attributes);
-	Run run = {.plan = source_plan(source, columns),
-			   .spec = encoder_spec(source, columns, request->attributes, request->null_values),
-			   .goal = request->goal,
-			   .alpha = request->alpha};
-	SharedScan *scan = shared_scan_create(run.plan);
-	int workers = scan && scan->blocks > 0 ? crew_workers_for(scan->blocks) : 0;
+	Run run = begin_run(request, request->attributes);
 
-	if (workers == 0 || !crew_try("eventmine_filter_worker", workers, write_brief(&run, scan),
-								  budget, progress, run_every_step, &run))
-		run_from_serial_read(&run, workers == 0, budget, progress);
+	run.shards = shards_find(source, run.spec.columns, run.plan->fields);
+	if (run.shards != NIL)
+		run_on_shards(&run, request, budget, progress);
+	else
+		run_here(&run, budget, progress);
 	json_paths_report_left_out(&run.encoder->paths, source);
 
 	RfGrapResult result = {.attributes =
@@ -217,6 +342,6 @@ rfgrap_run(const RfGrapRequest *request, Budget *budget)
 						   .candidates = run.candidates};
 
 	for (int i = 0; i < run.profile.attribute_count; i++)
-		result.attributes[i] = &run.share.set->columns[i]->attribute;
+		result.attributes[i] = &run.encoder->set->columns[i]->attribute;
 	return result;
 }

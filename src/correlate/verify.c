@@ -134,8 +134,7 @@ verify_reference_rule(Verifier *verifier, const GroupCells *cells, Candidate *ru
 	}
 }
 
-/* Each of its values is an instance, and the filter has counted those. */
-static void
+void
 verify_key_rule(Candidate *rule)
 {
 	rule->instances = rule->values;

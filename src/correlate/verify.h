@@ -20,4 +20,7 @@ typedef struct GroupCells
 extern Size verify_group(const GroupCells *cells, Candidate *rules, Size rule_count, int group,
 						 Budget *budget, Progress *progress);
 
+/* Each of its values is an instance, and the filter has counted those. */
+extern void verify_key_rule(Candidate *rule);
+
 #endif

@@ -16,6 +16,8 @@ from . import (
     patterns,
     pipelines,
     process,
+    shards,
+    spill,
     suggestions,
     workloads,
 )
@@ -24,6 +26,8 @@ from .report import Part, print_tables
 
 AREAS: dict[str, list[Part]] = {
     "correlation": correlation.PARTS,
+    "spill": spill.PARTS,
+    "shards": shards.PARTS,
     "suggestions": suggestions.PARTS,
     "csv": csv_import.PARTS,
     "logs": logs.PARTS,

@@ -1,0 +1,67 @@
+"""Correlation in temporary files gives what it gives in memory, which other tests check."""
+
+from random import Random
+
+from .client import DatabaseTest, SqlError, call_text, with_workers
+from .logs import lookalikes, numbers, random_log
+
+SPILLING = "going on in temporary files"
+
+
+def calls(source: str, **named: object) -> list[str]:
+    return [
+        call_text("attribute_profile", source, **named),
+        call_text("correlation_rules", source, alpha=0, only_interesting=False, **named),
+        call_text("correlation_plan", source, groups=3, **named),
+    ]
+
+
+class Spill(DatabaseTest):
+    def assert_same_in(self, memory: str, queries: list[str], before: str = "") -> None:
+        little = f"{before} SET eventmine.max_memory = '{memory}';"
+        for query, wanted in zip(queries, self.db.results(queries), strict=True):
+            with self.subTest(query):
+                self.assertTrue(wanted)
+                said = self.db.messages(f"{little} SET client_min_messages = debug1; {query}")
+                self.assertIn(SPILLING, said)
+                self.assert_rows(self.db.rows(query, little), wanted)
+
+    def test_random_logs(self):
+        for seed in range(3):
+            self.db.load("log", random_log(seed, 30_000, pool=numbers(30_000) + lookalikes()))
+            self.assert_same_in("1MB", calls("log", null_values=["7", "xX"]))
+
+    def test_workers_hand_over_to_one_process(self):
+        self.db.load("log", random_log(9, 50_000))
+        self.assert_same_in("2MB", calls("log"), with_workers(2))
+
+    def test_parts_that_are_too_large_are_split_again(self):
+        self.db.run("""
+            CREATE TABLE chains AS
+            SELECT md5(i::text) AS message, CASE WHEN i % 9 > 0 THEN md5((i - 1)::text) END AS reply,
+                   md5((i / 3)::text) || 'x' AS key, repeat(i::text, 9) AS note
+            FROM generate_series(1, 100000) i ORDER BY hashint4(i / 50)""")
+        self.assert_same_in("1MB", calls("chains")[:2])
+
+    def test_json_paths_that_turn_up_late(self):
+        self.db.run("""
+            CREATE TABLE documents AS
+            SELECT jsonb_build_object('z' || 9 - i / 5000, i / 2, 'a', jsonb_build_object(
+                       'k' || i / 10000, (i + 1) / 3, 'list', '[]'::jsonb)) AS body
+            FROM generate_series(1, 40000) i""")
+        self.assert_same_in("1MB", calls("documents"))
+
+    def test_long_values(self):
+        draw = Random(1)
+        pool = [f"{n}" + "y" * draw.choice([10, 3000, 20_000]) for n in range(600)]
+        self.db.load("log", random_log(2, 1500, 3, pool))
+        self.assert_same_in("4MB", calls("log")[:2])
+
+    def test_past_the_limits_that_remain(self):
+        source = "SELECT i AS a, i + 1 AS b FROM generate_series(1, 400000) i"
+        query = f"SET eventmine.max_memory = '1MB'; {call_text('correlation_rules', source)}"
+        with self.assertRaisesRegex(SqlError, "each value that attributes share takes four bytes"):
+            self.db.run(query)
+        with self.assertRaisesRegex(SqlError, "temp_file_limit"):
+            self.db.run(f"SET temp_file_limit = '1MB'; {query}")
+        self.assertEqual(self.db.rows("SELECT count(*) FROM pg_ls_tmpdir()"), [(0,)])
