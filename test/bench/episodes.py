@@ -9,7 +9,7 @@ from statistics import mean, median
 from . import workloads
 from .db import SQL, BenchError, psql, psql_file, rows, value
 from .report import Part, Row, Table, ratio_row, target_row
-from .timing import Comparison, compare, median_seconds, sql_timer
+from .timing import FEW_ROUNDS, ROUNDS, Comparison, compare, median_seconds, sql_timer
 
 EVENTS = 1_000_000
 CHAINS = 10
@@ -49,9 +49,11 @@ def mining(source: str, arguments: str, min_support: int | None = None) -> str:
     return f"SELECT count(*) FROM {call}"
 
 
-def against_reading(table: str, query: str, order_by: str = "ts") -> Comparison:
+def against_reading(
+    table: str, query: str, order_by: str = "ts", rounds: int = ROUNDS
+) -> Comparison:
     reading = f"SELECT count(t) FROM (SELECT * FROM {table} ORDER BY {order_by} OFFSET 0) t"
-    return compare(sql_timer(query), sql_timer(reading, processes=1))
+    return compare(sql_timer(query), sql_timer(reading, processes=1), rounds)
 
 
 def growth_row(log: str, table: str, arguments: str, min_support: int | None = None) -> Row:
@@ -63,7 +65,7 @@ def growth_row(log: str, table: str, arguments: str, min_support: int | None = N
         if not (refusal := re.search(r"ERROR: +(.*)\n(.*\n)?HINT", str(error))):
             raise
         return GROWTH.row(log, shown, f"refused: {refusal[1]}", "", "")
-    times = against_reading(table, query, "seq" if table == signals() else "ts")
+    times = against_reading(table, query, "seq" if table == signals() else "ts", FEW_ROUNDS)
     return GROWTH.row(log, shown, f"{found:,}", f"{times.first:.3f} s", f"{times.ratio:.2f}×")
 
 
@@ -145,7 +147,7 @@ def more_origins() -> Iterator[Row]:
 def longer_spans() -> Iterator[Row]:
     for span in 2, 3, 5, 8, 12, 20:
         yield growth_row("One origin", signals(), f"max_span => {span}")
-    for span in 2, 3, 4, 5, 6, 8:
+    for span in 2, 3, 4, 5, 6:
         yield growth_row("8 origins", talking(), f"max_span => {span}")
 
 
@@ -164,7 +166,9 @@ def concurrent_shares() -> Iterator[Row]:
         )
         ours = mining(table, "max_span => 5")
         arrival = mining(f"SELECT ts AS seq, activity FROM {table}", "max_span => 5")
-        times = (f"{median_seconds(sql_timer(query)):.3f} s" for query in (ours, arrival))
+        times = (
+            f"{median_seconds(sql_timer(query), FEW_ROUNDS):.3f} s" for query in (ours, arrival)
+        )
         yield SHARES.row(f"{share:.0%}", f"{value(ours):,}", *times)
 
 

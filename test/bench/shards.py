@@ -14,7 +14,7 @@ from . import workloads
 from .db import BenchError, psql, run, value
 from .memory import is_measurable
 from .report import Part, Row, ratio_row, skipped_row, target_row
-from .timing import compare, sql_timer
+from .timing import FEW_ROUNDS, compare, sql_timer
 
 SHARDS = 3
 SOCKET = ".s.PGSQL.5432"
@@ -157,7 +157,7 @@ def measure(log: workloads.Log, servers: list[Server], by: str) -> Iterator[Row]
         yield ratio_row(share, f"{own:.2f} s / {total:.2f} s", own / max(total, 0.01))
     else:
         yield skipped_row(share, "needs Linux")
-    times = compare(sql_timer(summaries), sql_timer(fetching))
+    times = compare(sql_timer(summaries), sql_timer(fetching), FEW_ROUNDS)
     yield ratio_row(f"{name}: time / fetching the rows", times, times.ratio)
     psql(f"DROP TABLE sharded; DROP SERVER {', '.join(f's{n}' for n in range(SHARDS))} CASCADE")
 

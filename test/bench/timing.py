@@ -9,6 +9,7 @@ from statistics import median
 from .db import PROCESSES, psql
 
 ROUNDS = 9
+FEW_ROUNDS = 3  # for long runs that have no target
 
 Timer = Callable[[], float]  # does the work once and returns the seconds that it took
 
@@ -40,14 +41,14 @@ def wall_timer(work: Callable[[], object]) -> Timer:
     return timer
 
 
-def median_seconds(timer: Timer) -> float:
+def median_seconds(timer: Timer, rounds: int = ROUNDS) -> float:
     timer()
-    return median(timer() for _ in range(ROUNDS))
+    return median(timer() for _ in range(rounds))
 
 
-def compare(first: Timer, second: Timer) -> Comparison:
+def compare(first: Timer, second: Timer, rounds: int = ROUNDS) -> Comparison:
     """The first pair warms the caches and is left out."""
-    pairs = [(first(), second()) for _ in range(1 + ROUNDS)][1:]
+    pairs = [(first(), second()) for _ in range(1 + rounds)][1:]
     return Comparison(
         median(a for a, _ in pairs), median(b for _, b in pairs), median(a / b for a, b in pairs)
     )

@@ -18,7 +18,7 @@ def connect(db: Database, shards: Sequence[Database]) -> None:
         db.run(f"""
             DROP SERVER IF EXISTS s{n} CASCADE;
             CREATE SERVER s{n} FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
-                host {literal(os.environ["PGHOST"])}, port '{os.environ.get("PGPORT", 5432)}',
+                host {literal(os.environ["PGHOST"])}, port '{os.environ.get("PGPORT", "5432")}',
                 dbname '{shard.name}', extensions 'eventmine', async_capable 'true',
                 batch_size '500');
             CREATE USER MAPPING FOR PUBLIC SERVER s{n}
@@ -55,5 +55,6 @@ def answer_with(shard: Database, types: str, summary: bytes) -> None:
         CREATE SCHEMA eventmine;
         CREATE FUNCTION eventmine.answer(bytea, bytea, {types}) RETURNS bytea
             RETURN '\\x{summary.hex()}'::bytea;
-        CREATE AGGREGATE eventmine._summary(bytea, {types}) (SFUNC = eventmine.answer, STYPE = bytea)
+        CREATE AGGREGATE eventmine._summary(bytea, {types})
+            (SFUNC = eventmine.answer, STYPE = bytea)
     """)

@@ -95,7 +95,8 @@ class Answers(ShardTest):
                    to_timestamp(i / 4 * 86400) AS ts, date '1970-01-01' + i / 5 AS day,
                    (i / 6)::text::char(9) AS padded, (i / 7) * interval '1 day' AS gap,
                    json_build_object('only' || i % 11, i / 2) AS loose,
-                   jsonb_build_object('a b', jsonb_build_object('é', i / 3), 'list', '[1]'::jsonb) AS body
+                   jsonb_build_object('a b', jsonb_build_object('é', i / 3),
+                                      'list', '[1]'::jsonb) AS body
             FROM generate_series(1, 500) i""")
         self.shards[0].run(f"ALTER DATABASE {self.shards[0].name} SET timezone = 'Asia/Tokyo'")
         self.assert_summarized(RULES, call_text("attribute_profile", "{}"))
@@ -106,7 +107,8 @@ class Answers(ShardTest):
         def wide(shared: int) -> str:
             columns = (f"'{n * (n >= shared)}-' || (i + {n}) / 2 AS c{n}" for n in range(120))
             return f"""DROP TABLE IF EXISTS log CASCADE;
-                CREATE TABLE log AS SELECT i AS id, {", ".join(columns)} FROM generate_series(1, 99) i"""
+                CREATE TABLE log AS SELECT i AS id, {", ".join(columns)}
+                FROM generate_series(1, 99) i"""
 
         self.spread(wide(shared=3))
         self.assert_summarized(RULES)
@@ -166,7 +168,8 @@ class Obstacles(ShardTest):
     def test_a_policy_on_the_parent_holds(self):
         as_reader = self.reader("sharded", '"Part 0"', '"Part 1"', "here")
         self.db.run("""
-            ALTER TABLE sharded ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON sharded USING (id < 99);
+            ALTER TABLE sharded ENABLE ROW LEVEL SECURITY;
+            CREATE POLICY p ON sharded USING (id < 99);
             DELETE FROM log WHERE id >= 99""")
         self.assert_read_by_rows("Row-level security applies to public.sharded", as_reader)
 

@@ -38,7 +38,8 @@ class Spill(DatabaseTest):
     def test_parts_that_are_too_large_are_split_again(self):
         self.db.run("""
             CREATE TABLE chains AS
-            SELECT md5(i::text) AS message, CASE WHEN i % 9 > 0 THEN md5((i - 1)::text) END AS reply,
+            SELECT md5(i::text) AS message,
+                   CASE WHEN i % 9 > 0 THEN md5((i - 1)::text) END AS reply,
                    md5((i / 3)::text) || 'x' AS key, repeat(i::text, 9) AS note
             FROM generate_series(1, 100000) i ORDER BY hashint4(i / 50)""")
         self.assert_same_in("1MB", calls("chains")[:2])
