@@ -1,28 +1,25 @@
 #include "postgres.h"
 
+#include "commands/tablespace.h"
 #include "miscadmin.h"
+#include "utils/wait_event.h"
 
 #include "core/temp_file.h"
-
-#define BUFFILE_MEMORY (TEMP_FILE_MEMORY - sizeof(TempFile))
 
 TempFile *
 temp_file_create(Budget *budget)
 {
 	TempFile *file = budget_alloc(budget, sizeof(TempFile));
-	MemoryContext caller = MemoryContextSwitchTo(budget->context);
 
-	budget_charge(budget, BUFFILE_MEMORY);
-	*file = (TempFile){.budget = budget, .file = BufFileCreateTemp(false), .end = BLCKSZ};
-	MemoryContextSwitchTo(caller);
+	PrepareTempTablespaces();
+	*file = (TempFile){.budget = budget, .file = OpenTemporaryFile(false), .end = TEMP_FILE_BUFFER};
 	return file;
 }
 
 void
 temp_file_close(TempFile *file)
 {
-	BufFileClose(file->file);
-	budget_refund(file->budget, BUFFILE_MEMORY);
+	FileClose(file->file);
 	budget_free(file->budget, file);
 }
 
@@ -30,7 +27,16 @@ static void
 flush(TempFile *file)
 {
 	CHECK_FOR_INTERRUPTS();
-	BufFileWrite(file->file, file->buffer, file->next);
+	for (Size done = 0; done < file->next;)
+	{
+		int64 written = FileWrite(file->file, file->buffer + done, (int) (file->next - done),
+								  (off_t) (file->bytes + done), WAIT_EVENT_BUFFILE_WRITE);
+
+		if (written <= 0)
+			ereport(ERROR, errcode_for_file_access(),
+					errmsg("could not write to file \"%s\": %m", FilePathName(file->file)));
+		done += written;
+	}
 	file->bytes += file->next;
 	file->next = 0;
 }
@@ -40,8 +46,6 @@ temp_file_rewind(TempFile *file)
 {
 	if (!file->is_reading)
 		flush(file);
-	if (BufFileSeek(file->file, 0, 0, SEEK_SET) != 0)
-		ereport(ERROR, errcode_for_file_access(), errmsg("could not rewind a temporary file"));
 	file->is_reading = true;
 	file->unread = file->bytes;
 	file->next = file->end = 0;
@@ -68,11 +72,18 @@ static void
 refill(TempFile *file)
 {
 	CHECK_FOR_INTERRUPTS();
-	file->next = 0;
-	file->end = Min(file->unread, BLCKSZ);
-	file->unread -= file->end;
-	if (file->end == 0 || BufFileRead(file->file, file->buffer, file->end) != file->end)
+
+	int64 read = FileRead(file->file, file->buffer, (int) Min(file->unread, TEMP_FILE_BUFFER),
+						  (off_t) (file->bytes - file->unread), WAIT_EVENT_BUFFILE_READ);
+
+	if (read < 0)
+		ereport(ERROR, errcode_for_file_access(),
+				errmsg("could not read file \"%s\": %m", FilePathName(file->file)));
+	if (read == 0)
 		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("a temporary file is cut short"));
+	file->next = 0;
+	file->end = read;
+	file->unread -= read;
 }
 
 void

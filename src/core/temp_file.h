@@ -2,28 +2,28 @@
  * A temporary file that is written from start to end, and then read so any number of times. It
  * counts against temp_file_limit, and goes with the transaction if it is not closed.
  *
- * Its buffer makes a piece of a few bytes cost a copy, where BufFile alone would cost a call.
+ * This is not BufFile, in which a piece of a few bytes costs a call, and each 8kB a system call.
  */
 #ifndef EVENTMINE_TEMP_FILE_H
 #define EVENTMINE_TEMP_FILE_H
 
-#include "storage/buffile.h"
+#include "storage/fd.h"
 
 #include "core/budget.h"
 
-/* With BufFile's own buffer. */
-#define TEMP_FILE_MEMORY ((Size) 2 * BLCKSZ + 256)
+#define TEMP_FILE_BUFFER ((Size) 2 * BLCKSZ)
+#define TEMP_FILE_MEMORY (TEMP_FILE_BUFFER + 256)
 
 typedef struct TempFile
 {
 	Budget *budget;
-	BufFile *file;
+	File file;
 	bool is_reading;
 	uint64 unread; /* bytes in the file, past the buffer */
 	uint64 bytes;  /* written to the file */
 	Size next;
 	Size end; /* of the room to write in, or of what there is to read */
-	char buffer[BLCKSZ];
+	char buffer[TEMP_FILE_BUFFER];
 } TempFile;
 
 extern TempFile *temp_file_create(Budget *budget);

@@ -72,9 +72,10 @@ begin_side(const Verifier *verifier, Side *side, int attribute, TempFile *file)
 		for (temp_file_rewind(file); next_stripe(side);)
 		{
 			const uint32 *ids = stripe_ids(side->stripe);
+			uint64 *values = side->values;
 
 			for (uint32 cell = 0, count = side->stripe->cells; cell < count; cell++)
-				side->values[ids[cell] / 64] |= UINT64CONST(1) << ids[cell] % 64;
+				values[ids[cell] / 64] |= UINT64CONST(1) << ids[cell] % 64;
 		}
 		side->values[0] &= ~(UINT64CONST(1) << UNSHARED);
 	}
@@ -86,15 +87,19 @@ begin_side(const Verifier *verifier, Side *side, int attribute, TempFile *file)
 static inline uint64
 find_shared(uint64 present, const uint32 **ids, const Side *other, uint32 by_event[BLOCK_EVENTS])
 {
+	const uint64 *values = other->values;
+	const uint32 *next = *ids;
 	uint64 shared = 0;
 
 	for (; present != 0; present &= present - 1)
 	{
 		int event = pg_rightmost_one_pos64(present);
-		uint32 id = by_event[event] = *(*ids)++;
+		uint32 id = *next++;
 
-		shared |= (other->values[id / 64] >> id % 64 & 1) << event;
+		by_event[event] = id;
+		shared |= (values[id / 64] >> id % 64 & 1) << event;
 	}
+	*ids = next;
 	return shared;
 }
 
