@@ -81,7 +81,7 @@ SELECT * FROM eventmine.process_instances('t', 'a');
 RESET eventmine.max_result_rows;
 
 SET eventmine.max_memory = '1MB';
-SELECT * FROM eventmine.correlation_rules('SELECT generate_series(1, 1000000)');
+SELECT * FROM eventmine.rule_stats('SELECT generate_series(1, 1000000) AS n', 'n');
 SELECT eventmine.distinct_ratio(n) FROM (SELECT generate_series(1, 1000000)) AS s (n);
 SELECT eventmine.distinct_ratio(n % 10) FROM generate_series(1, 100000) AS n;
 RESET eventmine.max_memory;
