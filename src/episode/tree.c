@@ -42,7 +42,7 @@ episode_tree_create(uint64 min_support, uint32 activity_count, int max_width, Bu
 	*tree =
 		(EpisodeTree){.budget = budget,
 					  .min_support = min_support,
-					  .edges = tree_edges_create(budget->context, FIRST_NODES, budget),
+					  .edges = pair_table_create(budget),
 					  .child_table_size = (Size) activity_count * 2,
 					  .child_tables_used =
 						  activity_count <= MOST_TABULATED_ACTIVITIES ? 1 : MOST_TABULATED_CHILDREN,
@@ -69,7 +69,7 @@ link_child(EpisodeTree *tree, uint32 parent, uint32 step, uint32 child)
 	if (*table > 0)
 		tree->child_tables[*table + step] = child;
 	else
-		tree_edges_insert(tree->edges, tree_key(parent, step), &is_there)->child = child;
+		pairs_insert(tree->edges, pair_key(parent, step), &is_there)->value = child;
 }
 
 uint32

@@ -8,7 +8,7 @@
 #ifndef EVENTMINE_EPISODE_TREE_H
 #define EVENTMINE_EPISODE_TREE_H
 
-#include "core/budget.h"
+#include "core/pair_table.h"
 
 #define TREE_ROOT 0
 #define NO_NODE PG_UINT32_MAX
@@ -36,48 +36,11 @@ typedef struct NodeCounter
 	uint32 support;     /* in the current pass */
 } NodeCounter;
 
-typedef struct TreeEdge
-{
-	uint64 key;
-	uint32 child;
-	char status;
-} TreeEdge;
-
-static inline uint32
-tree_hash(uint64 key)
-{
-	return (uint32) (key * UINT64CONST(0x9E3779B97F4A7C15) >> 32);
-}
-
-#define SH_PREFIX tree_edges
-#define SH_ELEMENT_TYPE TreeEdge
-#define SH_KEY_TYPE uint64
-#define SH_KEY key
-#define SH_HASH_KEY(table, key) tree_hash(key)
-#define SH_EQUAL(table, a, b) ((a) == (b))
-#define SH_USE_NONDEFAULT_ALLOCATOR
-#define SH_SCOPE static inline
-#define SH_DECLARE
-#define SH_DEFINE
-#include "lib/simplehash.h"
-
-static inline void *
-tree_edges_allocate(tree_edges_hash *type, Size size)
-{
-	return budget_alloc0(type->private_data, size);
-}
-
-static inline void
-tree_edges_free(tree_edges_hash *type, void *pointer)
-{
-	budget_free(type->private_data, pointer);
-}
-
 typedef struct EpisodeTree
 {
 	Budget *budget;
 	uint64 min_support;
-	tree_edges_hash *edges;
+	pairs_hash *edges; /* from a node and a step to its child */
 
 	/* With few activities, the first nodes to have children get a place for each possible one. */
 	uint32 *child_table_of; /* by node: its place in those, or 0 if its children are edges */
@@ -121,21 +84,14 @@ tree_step(uint32 activity, bool starts_stage)
 	return activity * 2 + starts_stage;
 }
 
-static inline uint64
-tree_key(uint32 parent, uint32 step)
-{
-	return (uint64) parent << 32 | step;
-}
-
 /* May return NO_NODE unless `adds`. */
 static pg_attribute_always_inline uint32
 tree_child(EpisodeTree *tree, uint32 parent, uint32 activity, bool starts_stage, bool adds)
 {
 	uint32 table = tree->child_table_of[parent];
 	uint32 step = tree_step(activity, starts_stage);
-	const TreeEdge *edge =
-		table > 0 ? NULL : tree_edges_lookup(tree->edges, tree_key(parent, step));
-	uint32 child = table > 0 ? tree->child_tables[table + step] : edge ? edge->child : TREE_ROOT;
+	const PairEntry *edge = table > 0 ? NULL : pairs_lookup(tree->edges, pair_key(parent, step));
+	uint32 child = table > 0 ? tree->child_tables[table + step] : edge ? edge->value : TREE_ROOT;
 
 	if (likely(child != TREE_ROOT))
 		return child;

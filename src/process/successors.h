@@ -12,7 +12,7 @@
 
 #include "process/estimate.h"
 #include "process/markings.h"
-#include "process/pair_table.h"
+#include "core/pair_table.h"
 
 /* In place of an activity, when no event is left. */
 #define END_OF_TRACE (PG_UINT32_MAX - 1)

@@ -1,5 +1,5 @@
 /*
- * A hash table, within a budget, from a marking and another number to a number.
+ * A hash table, within a budget, from two numbers to a third.
  */
 #ifndef EVENTMINE_PAIR_TABLE_H
 #define EVENTMINE_PAIR_TABLE_H
@@ -16,9 +16,9 @@ typedef struct PairEntry
 } PairEntry;
 
 static inline uint64
-pair_key(uint32 marking, uint32 other)
+pair_key(uint32 first, uint32 second)
 {
-	return (uint64) marking << 32 | other;
+	return (uint64) first << 32 | second;
 }
 
 static inline uint32
