@@ -174,8 +174,7 @@ event_log_read(const LogRequest *request, Budget *budget)
 	log->set = reader.encoder->set;
 	progress_phase(log->progress, "reading the source", "events");
 
-	List *shards =
-		request->may_summarize ? shards_find(source, reader.spec.columns, plan->fields) : NIL;
+	List *shards = request->may_summarize ? shards_find(source, reader.spec.columns) : NIL;
 
 	if (shards == NIL ||
 		!shards_read(shards, source, &reader.spec, plan->fields, true, reader.encoder))

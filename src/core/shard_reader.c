@@ -47,8 +47,8 @@ make_request(const EncoderSpec *whole, TupleDesc fields, int first, bool has_cel
 		request->spec.columns = lappend(request->spec.columns, list_nth(whole->columns, field));
 		request->spec.column_names =
 			lappend(request->spec.column_names, list_nth(whole->column_names, field));
-		request->types =
-			lappend_oid(request->types, summary_type(TupleDescAttr(fields, field)->atttypid));
+		request->types[field - first] = summary_type(TupleDescAttr(fields, field)->atttypid,
+													 TupleDescAttr(fields, field)->atttypmod);
 	}
 	foreach(cell, whole->attributes)
 	{

@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
@@ -63,7 +64,7 @@ may_read(Oid table, const Source *source, const List *columns)
 
 /* Returns NULL if nothing stands in the way. */
 static const char *
-find_obstacle(const List *tables, const Source *source, const List *columns, TupleDesc fields)
+find_obstacle(const List *tables, const Source *source, const List *columns)
 {
 	ListCell *cell;
 
@@ -78,13 +79,16 @@ find_obstacle(const List *tables, const Source *source, const List *columns, Tup
 	}
 	foreach(cell, columns)
 	{
+		const char *name = source->columns[((const Attribute *) lfirst(cell))->column].name;
+		Oid declared = get_atttype(linitial_oid(tables), get_attnum(linitial_oid(tables), name));
 		CanonicalType type;
 
-		canonical_type_init(&type, TupleDescAttr(fields, foreach_current_index(cell))->atttypid,
-							CurrentMemoryContext);
-		if (type.follows_names)
-			return psprintf("The values of column \"%s\" may be spelt otherwise on another server.",
-							source->columns[((const Attribute *) lfirst(cell))->column].name);
+		canonical_type_init(&type, declared, CurrentMemoryContext);
+
+		/* postgres_fdw ships nothing that has a type which is not built in. */
+		if (declared >= FirstGenbkiObjectId || type.follows_names)
+			return psprintf("Column \"%s\" is of type %s, which may differ on another server.",
+							name, format_type_be(declared));
 	}
 	return NULL;
 }
@@ -140,7 +144,7 @@ has_remote_table(const List *tables)
 }
 
 List *
-shards_find(const Source *source, const List *columns, TupleDesc fields)
+shards_find(const Source *source, const List *columns)
 {
 	/* Trying a shard takes a subtransaction, which parallel mode forbids. */
 	if (!IsA(source->from, RangeVar) || columns == NIL || IsInParallelMode())
@@ -161,7 +165,7 @@ shards_find(const Source *source, const List *columns, TupleDesc fields)
 	if (!has_remote_table(tables))
 		return NIL;
 
-	const char *obstacle = find_obstacle(tables, source, columns, fields);
+	const char *obstacle = find_obstacle(tables, source, columns);
 
 	if (obstacle)
 	{

@@ -15,9 +15,9 @@ typedef struct Shard
 /*
  * Returns a Shard for each partition, or NIL to read the source as any other. Naming a partition
  * would skip the parent's privileges and policies, so unless these allow everything, a NOTICE says
- * so and NIL is returned. `fields` has the whole columns that will be read.
+ * so and NIL is returned. The columns are whole ones.
  */
-extern List *shards_find(const Source *source, const List *columns, TupleDesc fields);
+extern List *shards_find(const Source *source, const List *columns);
 
 extern void shards_report_reading_rows(const char *table, const char *reason);
 

@@ -1,31 +1,28 @@
 #include "postgres.h"
 
-#include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "libpq/pqformat.h"
 #include "mb/pg_wchar.h"
-#include "utils/lsyscache.h"
 
 #include "core/summary.h"
 
 #define MAGIC "EMS"
 #define SUMMARY_VERSION 1
 
-Oid
-summary_type(Oid type)
+SummaryType
+summary_type(Oid type, int32 modifier)
 {
-	type = getBaseType(type);
 	switch (type)
 	{
 		case INT2OID:
 		case INT4OID:
-			return INT8OID;
+			return (SummaryType){INT8OID, -1};
 		case VARCHAROID:
-			return TEXTOID;
+			return (SummaryType){TEXTOID, -1};
 		case JSONOID:
-			return JSONBOID;
+			return (SummaryType){JSONBOID, -1};
 		default:
-			return type < FirstGenbkiObjectId ? type : InvalidOid;
+			return (SummaryType){type, modifier};
 	}
 }
 
@@ -64,7 +61,6 @@ bytea *
 summary_request_write(const SummaryRequest *request)
 {
 	StringInfoData out;
-	ListCell *type;
 
 	pq_begintypsend(&out);
 	summary_write_header(&out);
@@ -72,8 +68,11 @@ summary_request_write(const SummaryRequest *request)
 	pq_sendbyte(&out, request->has_cells);
 	pq_sendint32(&out, request->piece_kb);
 	encoder_spec_write(&request->spec, &out);
-	foreach(type, request->types)
-		pq_sendint32(&out, lfirst_oid(type));
+	for (int i = 0; i < list_length(request->spec.columns); i++)
+	{
+		pq_sendint32(&out, request->types[i].type);
+		pq_sendint32(&out, request->types[i].modifier);
+	}
 	return pq_endtypsend(&out);
 }
 
@@ -120,8 +119,11 @@ summary_request_read(const bytea *written)
 	if (list_length(request.spec.columns) > MAX_SUMMARY_COLUMNS ||
 		list_length(request.spec.columns) != list_length(request.spec.column_names))
 		summary_refuse("Its columns do not match their names.");
-	foreach(cell, request.spec.columns)
-		request.types = lappend_oid(request.types, pq_getmsgint(&in, 4));
+	for (int i = 0; i < list_length(request.spec.columns); i++)
+	{
+		request.types[i].type = pq_getmsgint(&in, 4);
+		request.types[i].modifier = (int32) pq_getmsgint(&in, 4);
+	}
 	pq_getmsgend(&in);
 	check_texts(request.spec.column_names);
 	foreach(cell, request.spec.attributes)

@@ -13,17 +13,23 @@
 /* An aggregate's arguments are the request and these. */
 #define MAX_SUMMARY_COLUMNS (FUNC_MAX_ARGS - 2)
 
+typedef struct SummaryType
+{
+	Oid type;
+	int32 modifier; /* which may round a value as it is fetched, or -1 */
+} SummaryType;
+
 typedef struct SummaryRequest
 {
 	EncoderSpec spec;
-	List *types;    /* of the columns, as summary_type() gives them */
+	SummaryType types[MAX_SUMMARY_COLUMNS];
 	int encoding;   /* of the database */
 	bool has_cells; /* or only which values each attribute has, and how many cells */
 	uint32 piece_kb;
 } SummaryRequest;
 
-/* Two types with the same result give a value the same text. */
-extern Oid summary_type(Oid type);
+/* Two columns with the same result give a value the same text. */
+extern SummaryType summary_type(Oid type, int32 modifier);
 
 extern bytea *summary_request_write(const SummaryRequest *request);
 extern SummaryRequest summary_request_read(const bytea *written);

@@ -4,8 +4,11 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
+#include "utils/datum.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 
 #include "core/arguments.h"
 #include "core/canonical.h"
@@ -27,19 +30,27 @@ describe_fields(FunctionCallInfo fcinfo, const SummaryRequest *request, Summariz
 {
 	int count = PG_NARGS() - FIRST_COLUMN;
 
-	if (count != list_length(request->types))
+	if (AggGetAggref(fcinfo) == NULL)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a summary cannot be made over a window"));
+	if (count != list_length(request->spec.columns))
 		summary_refuse("It is for another number of columns.");
 
 	TupleDesc fields = CreateTemplateTupleDesc(count);
 
 	for (int i = 0; i < count; i++)
 	{
-		Oid type = getBaseType(get_fn_expr_argtype(fcinfo->flinfo, FIRST_COLUMN + i));
+		const TargetEntry *argument = list_nth(AggGetAggref(fcinfo)->args, i + 1);
+		Oid type = getBaseType(exprType((Node *) argument->expr));
+		int32 modifier = exprTypmod((Node *) argument->expr);
+		SummaryType own = summary_type(type, modifier);
+		SummaryType wanted = request->types[i];
 
-		if (summary_type(type) != list_nth_oid(request->types, i))
+		if (own.type != wanted.type || (wanted.modifier != -1 && own.modifier != wanted.modifier))
 			ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 					errmsg("its column \"%s\" has another type, %s",
-						   (char *) list_nth(request->spec.column_names, i), format_type_be(type)));
+						   (char *) list_nth(request->spec.column_names, i),
+						   format_type_with_typemod(type, modifier)));
 		state->is_json[i] = type == JSONOID;
 		TupleDescInitEntry(fields, (AttrNumber) (i + 1), NULL, state->is_json[i] ? JSONBOID : type,
 						   -1, 0);
@@ -50,7 +61,8 @@ describe_fields(FunctionCallInfo fcinfo, const SummaryRequest *request, Summariz
 static Summarizing *
 begin(FunctionCallInfo fcinfo)
 {
-	MemoryContext context = argument_aggregate_context(fcinfo);
+	MemoryContext context = AllocSetContextCreate(argument_aggregate_context(fcinfo),
+												  "eventmine summary", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	Summarizing *state = palloc(sizeof(Summarizing));
 	SummaryRequest request =
@@ -95,5 +107,10 @@ eventmine_summary_final(PG_FUNCTION_ARGS)
 	bytea *summary = summary_writer_finish(state->writer);
 
 	MemoryContextSwitchTo(caller);
-	PG_RETURN_BYTEA_P(summary);
+
+	/* The executor would keep the state of every partition until the last has been read. */
+	Datum copy = datumCopy(PointerGetDatum(summary), false, -1);
+
+	MemoryContextDelete(state->context);
+	return copy;
 }

@@ -329,7 +329,7 @@ rfgrap_run(const RfGrapRequest *request, Budget *budget)
 
 	Run run = begin_run(request, request->attributes);
 
-	run.shards = shards_find(source, run.spec.columns, run.plan->fields);
+	run.shards = shards_find(source, run.spec.columns);
 	if (run.shards != NIL)
 		run_on_shards(&run, request, budget, progress);
 	else

@@ -4,7 +4,14 @@
 
 #define STEPS_OF_ANY_CALL UINT64CONST(10000000000)
 #define STEPS_PER_EVENT 10000
-#define STEPS_BEFORE_FORETELLING 200000000
+#define STEPS_OF_ONE_EVENT 2000000000
+
+/* The first events may be unlike the rest, so a little work must foretell far more than the limit.
+ */
+#define STEPS_FOR_A_GUESS 200000000
+#define MARGIN_OF_A_GUESS 4
+#define STEPS_FOR_AN_ESTIMATE 2000000000
+
 #define STEPS_BETWEEN_CHECKS 100000
 
 Effort
@@ -20,24 +27,41 @@ effort_phase(Effort *effort, const char *phase, uint32 events, const char *hint)
 	progress_phase(effort->progress, phase, "events");
 	effort->phase_start = effort->steps;
 	effort->phase_events = events;
-	effort->events_done = 0;
+	effort->checked_steps = effort->steps;
+	effort->events_done = effort->checked_events = 0;
+	effort->current_event_steps = effort->costliest_event_steps = 0;
 	effort->hint = hint;
+}
+
+static bool
+would_pass_the_limit(const Effort *effort)
+{
+	uint64 usual = effort->steps - effort->phase_start - effort->costliest_event_steps;
+	double share = (double) usual * effort->phase_events / (effort->events_done + 1.0) /
+				   (double) effort->limit;
+
+	return effort->steps > effort->limit || effort->current_event_steps > STEPS_OF_ONE_EVENT ||
+		   (usual > STEPS_FOR_A_GUESS && share > MARGIN_OF_A_GUESS) ||
+		   (usual > STEPS_FOR_AN_ESTIMATE && share > 1);
 }
 
 void
 effort_check(Effort *effort)
 {
-	double spent = (double) (effort->steps - effort->phase_start);
-	double whole = spent * effort->phase_events / (effort->events_done + 1.0);
-
+	if (effort->events_done != effort->checked_events)
+		effort->current_event_steps = 0;
+	effort->current_event_steps += effort->steps - effort->checked_steps;
+	effort->costliest_event_steps = Max(effort->costliest_event_steps, effort->current_event_steps);
+	effort->checked_steps = effort->steps;
+	effort->checked_events = effort->events_done;
 	effort->next_check = effort->steps + STEPS_BETWEEN_CHECKS;
 	progress_advance(effort->progress, effort->events_done - effort->progress->done);
-	if (effort->steps > effort->limit ||
-		(spent > STEPS_BEFORE_FORETELLING && whole > (double) effort->limit))
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("%s would take too long with these arguments", effort->progress->phase),
-				errdetail("The work would pass the limit, which is %llu billion steps for these "
-						  "events.",
-						  (unsigned long long) (effort->limit / 1000000000)),
-				errhint("%s", effort->hint));
+	if (would_pass_the_limit(effort))
+		ereport(
+			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("%s would take too long with these arguments", effort->progress->phase),
+			errdetail("The limit is %llu billion steps for these events, and %d billion for one.",
+					  (unsigned long long) (effort->limit / 1000000000),
+					  STEPS_OF_ONE_EVENT / 1000000000),
+			errhint("%s", effort->hint));
 }

@@ -2,7 +2,8 @@
  * Counts the steps of a call, each a few nanoseconds, to refuse work that would explode.
  *
  * A phase goes through a known number of events. Once it has run for a second or so, its steps so
- * far foretell the whole, and it is refused then rather than at the limit.
+ * far foretell the whole, and it is refused then rather than at the limit. The costliest event is
+ * left out of that, since it may be one broadcast.
  */
 #ifndef EVENTMINE_EFFORT_H
 #define EVENTMINE_EFFORT_H
@@ -19,6 +20,12 @@ typedef struct Effort
 	uint32 phase_events;
 	uint32 events_done; /* the phase keeps this up */
 	const char *hint;
+
+	/* As of the last check. */
+	uint64 checked_steps;
+	uint32 checked_events;
+	uint64 current_event_steps;
+	uint64 costliest_event_steps;
 } Effort;
 
 extern Effort effort_create(Progress *progress, uint32 events);

@@ -19,8 +19,10 @@ typedef struct Linking
 static int
 compare_names(const void *a, const void *b, void *rows)
 {
-	return value_compare(rows_name(rows, *(const uint32 *) a),
-						 rows_name(rows, *(const uint32 *) b));
+	const Dictionary *names = &((const EventRows *) rows)->names.dictionary;
+
+	return value_compare(dictionary_value(names, *(const uint32 *) a),
+						 dictionary_value(names, *(const uint32 *) b));
 }
 
 static void

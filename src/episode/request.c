@@ -87,6 +87,13 @@ require_times(const EpisodeRequest *request, const EventRows *rows)
 		else
 			untimed = row;
 	}
+	if (timed == 0 && !needs_all && request_has_window(request) && rows->shape.has_cases &&
+		rows->count > 0)
+		ereport(WARNING,
+				errmsg("with cases but no times, %s has no order of the cases to go by", user),
+				errdetail("Each case starts at tick 0, so the last events are the deepest of every "
+						  "case, not the latest."),
+				errhint("Name a column that grows from case to case as ts."));
 	if (untimed != NO_ROW && (needs_all || timed > 0))
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg_plural("%u event has no time, which %s needs",
@@ -110,12 +117,18 @@ request_order(const EpisodeRequest *request, EventRows *rows)
 		bounds.within = read_length("within", request->within, kind, rows->budget);
 	if (request->max_skew)
 		max_skew = read_length("max_skew", request->max_skew, kind, rows->budget);
+	if (request->max_skew)
+		rows->budget->hint =
+			"With max_skew, each event is linked to every origin of its case. Give "
+			"a case_id, leave max_skew out, or raise eventmine.max_memory.";
 	ordered->rows = rows;
 	ordered->effort = effort_create(rows->progress, rows->count);
 	ordered->causality =
 		causality_find(rows, request->max_skew ? &max_skew : NULL, &ordered->effort);
 	ordered->maker = poset_maker_create(ordered->causality, bounds, &ordered->effort);
-	rows->budget->hint = "Raise min_support, lower max_span, within or max_size, give a case_id, "
-						 "or raise eventmine.max_memory.";
+	if (!request->max_skew)
+		rows->budget->hint =
+			"Raise min_support, lower max_span, within or max_size, give a case_id, "
+			"or raise eventmine.max_memory.";
 	return ordered;
 }

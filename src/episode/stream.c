@@ -4,8 +4,9 @@
 #include "episode/stream_repeats.h"
 #include "episode/ticks.h"
 
-/* Of the discarded rows whose ticks may matter, at least so many can be kept. */
+/* Of each kind of discarded row that is still needed, at least so many can be kept. */
 #define LEAST_BORDER_ROWS 64
+#define LEAST_ORIGINS 1000
 
 typedef struct Appending
 {
@@ -89,7 +90,8 @@ lacks_a_cause(const Appending *append, uint32 row)
 		const OriginProgress *origin = &append->origins[entry->origin];
 
 		if (entry->origin != event->origin && entry->seq > 0 &&
-			(origin->renumbers || origin->last_seq < entry->seq))
+			(append->stream->renumbers || !append->rows->shape.has_seq ||
+			 origin->last_seq < entry->seq))
 			return true;
 	}
 	return links->lacks_sender;
@@ -219,6 +221,7 @@ forget_discarded(Appending *append)
 	TickedRow horizon = find_horizon(append);
 	uint32 *last = budget_array0(rows->budget, uint32, name_set_count(&rows->names)); /* plus 1 */
 	uint64 room = Max(append->stream->request.window.last_events, LEAST_BORDER_ROWS);
+	uint64 origin_room = Max(append->stream->request.window.last_events, LEAST_ORIGINS);
 
 	for (uint32 place = 0; place < rows->count; place++)
 	{
@@ -237,10 +240,11 @@ forget_discarded(Appending *append)
 		StreamRow *state = &append->states[row];
 
 		allow_cancel(place);
-		if (state->state != ROW_DISCARDED || last[rows->rows[row].origin] == row + 1 ||
-			row == horizon.row)
+		if (state->state != ROW_DISCARDED || row == horizon.row)
 			continue;
-		if (room > 0 && !moment_is_before(moment_add(state->tick, ONE_TICK), horizon.tick))
+		if (origin_room > 0 && last[rows->rows[row].origin] == row + 1)
+			origin_room--;
+		else if (room > 0 && !moment_is_before(moment_add(state->tick, ONE_TICK), horizon.tick))
 			room--;
 		else
 			state->state = ROW_GONE;
@@ -254,7 +258,7 @@ take_batch(Appending *append, EventRows *rows)
 
 	require_same_shape(stream, rows->shape);
 	append->states = stream_rows_load(stream, rows);
-	append->origins = stream_skip_repeats(rows, append->states);
+	append->origins = stream_skip_repeats(stream, rows, append->states);
 	for (uint32 row = 0; row < rows->count && rows->rows[row].number > 0; row++)
 		append->states[row].arrival = stream->totals.accepted + ++append->counts.accepted;
 	if (append->counts.accepted == 0)

@@ -21,6 +21,8 @@
 #define HAS_CASES 4
 #define HAS_INSTANTS 8
 #define HAS_NUMBERS 16
+#define HAS_HAD_CLOCKS 32
+#define RENUMBERS 64
 
 static void
 require(AclMode privilege, const char *command)
@@ -128,9 +130,12 @@ shape_of(int bits)
 }
 
 static int
-bits_of(RowShape shape)
+bits_of(const Stream *stream)
 {
-	return shape.has_origins * HAS_ORIGINS | shape.has_seq * HAS_SEQ | shape.has_cases * HAS_CASES |
+	RowShape shape = stream->shape;
+
+	return stream->has_had_clocks * HAS_HAD_CLOCKS | stream->renumbers * RENUMBERS |
+		   shape.has_origins * HAS_ORIGINS | shape.has_seq * HAS_SEQ | shape.has_cases * HAS_CASES |
 		   (shape.time_kind == TIME_INSTANT) * HAS_INSTANTS |
 		   (shape.time_kind == TIME_NUMBER) * HAS_NUMBERS;
 }
@@ -163,6 +168,8 @@ stream_find(const char *name)
 							   DatumGetFloat8(values[8])}},
 		.max_wait = DatumGetInt64(values[9]),
 		.shape = shape_of(DatumGetInt32(values[10])),
+		.has_had_clocks = (DatumGetInt32(values[10]) & HAS_HAD_CLOCKS) != 0,
+		.renumbers = (DatumGetInt32(values[10]) & RENUMBERS) != 0,
 		.first_place = DatumGetInt64(values[11]),
 		.next_place = DatumGetInt64(values[12]),
 		.totals = {DatumGetInt64(values[13]), DatumGetInt64(values[14]), DatumGetInt64(values[15]),
@@ -188,7 +195,7 @@ stream_lock(const char *name)
 void
 stream_save(const Stream *stream)
 {
-	QueryArgument values[] = {{Int32GetDatum(bits_of(stream->shape)), INT4OID},
+	QueryArgument values[] = {{Int32GetDatum(bits_of(stream)), INT4OID},
 							  bigint(stream->first_place),
 							  bigint(stream->next_place),
 							  bigint(stream->totals.accepted),

@@ -20,6 +20,8 @@ typedef struct Stream
 	EpisodeRequest request;
 	int64 max_wait;
 	RowShape shape; /* once it has accepted a row */
+	bool has_had_clocks;
+	bool renumbers; /* seq has been seen to start again in each case */
 
 	/* Its rows have the places from the first up to the next. */
 	int64 first_place;

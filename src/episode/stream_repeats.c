@@ -48,11 +48,15 @@ are_the_same(const EventRows *rows, const EventRow *a, const EventRow *b)
 	return true;
 }
 
-/* A row that only shares a position is marked as behind, which keeps it for its error. */
-static void
+/*
+ * A row that only shares a position is marked as behind, which keeps it for its error. Returns
+ * whether some origin's seq does not count through its cases.
+ */
+static bool
 mark_kept_repeats(const EventRows *rows, StreamRow *states, OriginProgress *origins)
 {
 	Position *positions = budget_array(rows->budget, Position, rows->count);
+	bool renumbers = false;
 
 	for (uint32 row = 0; row < rows->count; row++)
 	{
@@ -72,32 +76,56 @@ mark_kept_repeats(const EventRows *rows, StreamRow *states, OriginProgress *orig
 		origin->last_seq = this->seq;
 		if (row_state_is_discarded(states[this->row].state))
 			origin->farthest = this->row;
-		if (at == 0 || last->origin != this->origin || last->seq != this->seq)
+		if (at == 0 || last->origin != this->origin)
 			continue;
+
+		const EventRow *row = &rows->rows[this->row];
+
 		if (last->case_id != this->case_id)
-			origin->renumbers = true;
-		else if (this->number > 0)
+			renumbers |=
+				last->seq == this->seq ||
+				(row_has_time(row) && moment_is_before(row->time, rows->rows[last->row].time));
+		else if (last->seq == this->seq && this->number > 0)
 			states[this->row].state =
 				are_the_same(rows, &rows->rows[last->row], &rows->rows[this->row]) ? ROW_GONE
 																				   : ROW_BEHIND;
 	}
 	budget_free(rows->budget, positions);
+	return renumbers;
 }
 
 /* An origin's rows arrive in order, so one that is before a discarded row has been here. */
 static bool
-was_discarded(const EventRows *rows, const EventRow *row, const OriginProgress *origin)
+was_discarded(const EventRows *rows, const EventRow *row, const OriginProgress *origin,
+			  bool renumbers)
 {
 	const EventRow *farthest = origin->farthest == NO_ROW ? NULL : &rows->rows[origin->farthest];
 
 	if (farthest == NULL || row->seq > farthest->seq)
 		return false;
-	return row->case_id == farthest->case_id || (!origin->renumbers && row_has_time(row) &&
-												 !moment_is_before(farthest->time, row->time));
+	if (moment_is_before(farthest->time, row->time))
+		return false;
+	return row->case_id == farthest->case_id || (!renumbers && row_has_time(row));
+}
+
+/* Until now, a clock was taken to be met by the origin's rows in any case. */
+static void
+begin_renumbering(Stream *stream, const EventRows *rows, const StreamRow *states)
+{
+	bool has_discarded = false;
+
+	stream->renumbers = true;
+	for (uint32 row = 0; row < rows->count; row++)
+		has_discarded |= row_state_is_discarded(states[row].state);
+	if (has_discarded && stream->has_had_clocks)
+		ereport(WARNING,
+				errmsg("seq turns out to start again in each case of stream \"%s\"", stream->name),
+				errdetail("A row that has been discarded may have gone on before the cause that "
+						  "its clock named. The rows to come will wait."));
 }
 
 OriginProgress *
-stream_skip_repeats(EventRows *rows, StreamRow *states)
+stream_skip_repeats(Stream *stream, EventRows *rows, StreamRow *states)
 {
 	uint32 names = name_set_count(&rows->names);
 	OriginProgress *origins = budget_array(rows->budget, OriginProgress, names);
@@ -105,16 +133,18 @@ stream_skip_repeats(EventRows *rows, StreamRow *states)
 	uint32 kept = 0;
 
 	for (uint32 name = 0; name < names; name++)
-		origins[name] = (OriginProgress){
-			.last_seq = PG_INT64_MIN, .renumbers = !rows->shape.has_seq, .farthest = NO_ROW};
+		origins[name] = (OriginProgress){.last_seq = PG_INT64_MIN, .farthest = NO_ROW};
 	if (!rows->shape.has_seq)
 		return origins;
-	mark_kept_repeats(rows, states, origins);
+	if (mark_kept_repeats(rows, states, origins) && !stream->renumbers)
+		begin_renumbering(stream, rows, states);
+	stream->has_had_clocks |= rows->entry_count > 0;
 	for (uint32 row = 0; row < rows->count && rows->rows[row].number > 0; row++)
 	{
 		allow_cancel(row);
 		if (states[row].state == ROW_WAITING &&
-			was_discarded(rows, &rows->rows[row], &origins[rows->rows[row].origin]))
+			was_discarded(rows, &rows->rows[row], &origins[rows->rows[row].origin],
+						  stream->renumbers))
 		{
 			states[row].state = ROW_GONE;
 			presumed++;

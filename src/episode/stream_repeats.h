@@ -9,12 +9,15 @@
 typedef struct OriginProgress
 {
 	int64 last_seq; /* that has come, or PG_INT64_MIN */
-	bool renumbers; /* it has had one seq in two cases */
-	uint32
-		farthest; /* its discarded row with the greatest seq, or NO_ROW; not for after the call */
+
+	/* Its discarded row with the greatest seq, or NO_ROW. Not for use after the call. */
+	uint32 farthest;
 } OriginProgress;
 
-/* Removes them from the rows and their states. Returns each origin's progress, by its name. */
-extern OriginProgress *stream_skip_repeats(EventRows *rows, StreamRow *states);
+/*
+ * Removes them from the rows and their states, and notes whether the stream renumbers. Returns each
+ * origin's progress, by its name.
+ */
+extern OriginProgress *stream_skip_repeats(Stream *stream, EventRows *rows, StreamRow *states);
 
 #endif

@@ -35,7 +35,8 @@ ticks_find(const Causality *causality, Moment *floors)
 static int
 compare_names(const EventRows *rows, uint32 a, uint32 b)
 {
-	return a == b ? 0 : value_compare(rows_name(rows, a), rows_name(rows, b));
+	return value_compare(dictionary_value(&rows->names.dictionary, a),
+						 dictionary_value(&rows->names.dictionary, b));
 }
 
 static int

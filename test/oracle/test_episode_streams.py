@@ -264,6 +264,29 @@ class OneStream(DatabaseTest):
         self.assertIn("1 row was skipped as a repeat", said)
         self.assertEqual(self.db.rows(appending("p 17 y @35", case_id="activity")), [(1, 0, 0, 1)])
 
+    def test_a_clock_that_another_case_met_too_soon_draws_a_warning(self):
+        self.create(last_events=2)
+        first = "p 1 x @1, p 2 x @2, q 1 y p=1 @3, r 1 z @4, r 2 z @5"
+        self.db.run(appending(first, case_id="activity"))
+        said = self.db.messages(appending("p 1 y @10", case_id="activity"))
+        self.assertIn("seq turns out to start again", said)
+        self.assertEqual(self.db.rows(appending("q 9 w p=1 @11", case_id="activity"))[0][1], 1)
+
+    def test_a_seq_that_starts_again_at_a_later_time_is_no_repeat(self):
+        self.create(last_events=1)
+        self.db.run(appending("p 8 A @8, p 9 A @9, p 10 A @10"))
+        (outcome,) = outcomes(self.db, [appending("p 1 B @50")])
+        self.assertIn("time goes back", outcome)
+
+    def test_origins_that_come_and_go_are_forgotten(self):
+        self.db.run("SELECT eventmine.create_episode_stream('churn', 1, 2, last_events => 10)")
+        source = (
+            "SELECT n AS origin, 1 AS seq, n AS ts, 1 AS activity FROM generate_series(1, 5000) n"
+        )
+        self.db.run(f"SELECT eventmine.append_events('churn', '{source}')")
+        kept = "SELECT count(*) FROM eventmine._episode_event WHERE stream = 'churn'"
+        self.assertEqual(self.db.rows(kept), [(10 + 1 + 1000,)])
+
     def test_a_clock_is_not_misread_when_a_case_with_no_seq_returns(self):
         self.create(last_events=2)
         others = ", ".join(f"{origin} {n} y" for n in range(2, 20) for origin in "pq")

@@ -192,6 +192,17 @@ class Obstacles(ShardTest):
         self.shards[0].run("ALTER TABLE part ALTER id TYPE text USING '0' || id")
         self.assert_read_by_rows('its column "id" has another type, text')
 
+    def test_a_column_that_is_rounded_as_it_is_fetched(self):
+        self.spread("ALTER TABLE log ALTER id TYPE numeric(9, 0)")
+        self.shards[0].run("ALTER TABLE part ALTER id TYPE numeric USING id + 0.1")
+        self.assert_read_by_rows("has another type, numeric")
+
+    def test_a_type_that_is_not_built_in(self):
+        for db in self.db, *self.shards:
+            db.run("CREATE DOMAIN public.word AS text")
+        self.spread("ALTER TABLE log ALTER customer TYPE word")
+        self.assert_read_by_rows('Column "customer" is of type word')
+
     def test_a_database_in_another_encoding(self):
         latin = self.shards[0]
         latin.drop()
