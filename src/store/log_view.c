@@ -11,7 +11,12 @@
 #include "core/query.h"
 #include "store/standard_keys.h"
 
-/* The standard attributes have their columns already. A key whose values differ in type is text. */
+/*
+ * The standard attributes have their columns already. A key whose values differ in type is text.
+ *
+ * jsonb_each() would keep some 400 bytes for each row until the query ends. The || detoasts a row's
+ * objects once, rather than for each of their keys.
+ */
 #define KEYS_SQL                                                                                   \
 	"SELECT of_trace, key, CASE"                                                                   \
 	"   WHEN types = '{number}' THEN 'bigint' WHEN types = '{float}' THEN 'float8'"                \
@@ -20,13 +25,15 @@
 	"   ELSE 'text' END"                                                                           \
 	" FROM (SELECT of_trace, key, array_agg(type ORDER BY type) FILTER (WHERE type <> 'null')"     \
 	"   FROM (SELECT DISTINCT of_trace, key,"                                                      \
-	"       CASE WHEN value = 'null' THEN 'null'"                                                  \
-	"            ELSE coalesce(types ->> key, jsonb_typeof(value)) END"                            \
-	"     FROM (SELECT false, attributes, types FROM eventmine._event WHERE log = $1"              \
-	"           UNION ALL SELECT false, attributes, NULL FROM eventmine._entered_event"            \
-	"             WHERE log = $1"                                                                  \
-	"           UNION ALL SELECT true, attributes, types FROM eventmine._trace WHERE log = $1"     \
-	"          ) AS element (of_trace, attributes, types), jsonb_each(attributes)"                 \
+	"       CASE WHEN attributes -> key = 'null' THEN 'null'"                                      \
+	"            ELSE coalesce(types ->> key, jsonb_typeof(attributes -> key)) END"                \
+	"     FROM (SELECT of_trace, attributes || '{}', types || '{}'"                                \
+	"       FROM (SELECT false, attributes, types FROM eventmine._event WHERE log = $1"            \
+	"             UNION ALL SELECT false, attributes, NULL FROM eventmine._entered_event"          \
+	"               WHERE log = $1"                                                                \
+	"             UNION ALL SELECT true, attributes, types FROM eventmine._trace WHERE log = $1"   \
+	"            ) AS stored (of_trace, attributes, types) OFFSET 0"                               \
+	"     ) AS element (of_trace, attributes, types), jsonb_object_keys(attributes) AS key"        \
 	"   ) AS used (of_trace, key, type) GROUP BY 1, 2) AS described (of_trace, key, types)"        \
 	" WHERE key <> '" XES_NAME_KEY "' AND (of_trace OR key NOT IN"                                 \
 	"   ('" XES_LIFECYCLE_KEY "', '" XES_RESOURCE_KEY "', '" XES_TIME_KEY "'))"                    \
