@@ -1,0 +1,193 @@
+# Every long function is cancelled and terminated at random moments; a worker is killed, and the
+# server crashes in the middle of writing. What was committed stays, and nothing else is left.
+use strict;
+use warnings;
+
+use FindBin;
+use lib $FindBin::RealBin;
+
+use EventmineCalls;
+use EventmineTest;
+use IPC::Run;
+use PostgreSQL::Test::Utils;
+use Test::More;
+use Time::HiRes qw(sleep time);
+
+# With so little work_mem, results and sorts are in temporary files when the signal comes.
+my $node = start_node(
+	'faults', 'dynamic_shared_memory_type = mmap
+	work_mem = 64kB
+	wal_level = replica
+	restart_after_crash = on
+	client_min_messages = warning');
+my $shard = start_node('shard');
+
+srand(1);
+load_fixture($node, 20000);
+shard_events($node, $shard);
+
+my $stored = stored_state($node);
+
+sub value_of { return $node->safe_psql('postgres', $_[0]); }
+
+sub session
+{
+	my $session = { input => '', output => '' };
+
+	$session->{run} = IPC::Run::start([ 'psql', '-XAtq', '-d', $node->connstr('postgres') ],
+		'<', \$session->{input}, '>&', \$session->{output}, IPC::Run::timeout(900));
+	$session->{pid} = ask($session, 'SELECT pg_backend_pid();');
+	return $session;
+}
+
+# Returns all that the session has printed once it has run the SQL, or has ended.
+sub ask
+{
+	my ($session, $sql) = @_;
+
+	$session->{input} .= "$sql\n\\echo ~done~\n";
+	$session->{run}->pump until $session->{output} =~ /~done~\n/ || !$session->{run}->pumpable;
+	return substr($session->{output}, 0, length $session->{output}, '') =~ s/\n?~done~\n//r;
+}
+
+# Repeats the call, committing nothing, until it is stopped. Returns once it has begun.
+sub repeat
+{
+	my ($session, $call) = @_;
+
+	$session->{input} = "DO \$do\$ BEGIN RAISE INFO 'begun'; LOOP EXECUTE \$call\$"
+	  . digest(statement($call))
+	  . "\$call\$; ROLLBACK; END LOOP; END \$do\$;\n";
+	$session->{run}->pump until $session->{output} =~ s/.*INFO:  begun\n//s;
+}
+
+sub finish
+{
+	my ($session) = @_;
+
+	$session->{run}->pump until $session->{output} =~ /connection to server was lost/;
+	$session->{run}->finish;
+	return $session->{output};
+}
+
+sub temporary_files { return [ glob $node->data_dir . '/base/pgsql_tmp/*' ]; }
+
+sub segments { return scalar(my @files = glob $node->data_dir . '/pg_dynshmem/*'); }
+
+my $control = session();
+
+sub wait_until
+{
+	my ($condition) = @_;
+	my $deadline = time + $PostgreSQL::Test::Utils::timeout_default;
+
+	until (ask($control, "SELECT $condition;") eq 't')
+	{
+		die "it never held that $condition" if time > $deadline;
+		sleep 0.005;
+	}
+}
+
+my $spilling = "SET eventmine.max_memory = '1MB';";
+my @workloads = (
+	(grep { !$_->{brief} } calls()),
+	{ %{ call_named('correlation_rules') }, name => 'spilling', before => $spilling },
+	(   map { +{ %{ call_named($_, source => "'sharded'") }, name => "$_ on shards" } }
+		  qw(correlation_rules rule_stats dfg)));
+
+# The statistics take segments of their own as the catalogs are first read.
+answers($node, 'postgres', '', grep { $_->{effect} } @workloads);
+
+for my $call (@workloads)
+{
+	my $idle_segments = segments();
+	my $victim = session();
+
+	ask($victim, $call->{before} // '');
+
+	my $start = time;
+	my $answer = ask($victim, answer_sql($call));
+	my $duration = time - $start;
+	my $segments = segments();    # a connection that has had workers keeps some for the next
+
+	like($answer, qr/\A[1-9]\d*\|\w+(\n\d+\|\w*)?\z/, "$call->{name}: undisturbed");
+
+	# One signal each time, so one that is lost shows as a statement timeout.
+	for (1 .. 2)
+	{
+		repeat($victim, $call);
+		sleep rand $duration;
+		ask($control, "SELECT pg_cancel_backend($victim->{pid});");
+		like(ask($victim, ''), qr/canceling statement due to user request/, "$call->{name}: cancelled");
+	}
+	is_deeply([ temporary_files(), segments() ], [ [], $segments ], "$call->{name}: nothing is left");
+	is(ask($victim, answer_sql($call)), $answer, "$call->{name}: the connection is as it was");
+
+	repeat($victim, $call);
+	sleep rand $duration;
+	ask($control, "SELECT pg_terminate_backend($victim->{pid});");
+	like(finish($victim), qr/terminating connection due to administrator/, "$call->{name}: terminated");
+	wait_until("count(*) = 0 FROM pg_stat_activity WHERE $victim->{pid} IN (pid, leader_pid)");
+	is_deeply([ temporary_files(), segments() ], [ [], $idle_segments ], "$call->{name}: nor after that");
+}
+ok( $shard->poll_query_until(
+		'postgres', "SELECT count(*) = 0 FROM pg_stat_activity WHERE application_name = 'postgres_fdw'"),
+	'no connection to the shard is left');
+
+sub check_stored
+{
+	my ($name) = @_;
+
+	is(stored_state($node), $stored, "$name: what is stored is what was committed");
+	is(value_of("SELECT to_regclass('imported'), to_regclass('typed')"), '|', "$name: no table is left");
+	is_deeply(temporary_files(), [], "$name: no temporary file is left");
+}
+
+check_stored('after the signals');
+unlike(slurp_file($_->logfile), $TROUBLE, $_->name . ': nothing crashed or leaked') for $node, $shard;
+
+# The rows never come, so the workers are certain to be there.
+value_of(
+	q{CREATE FUNCTION stalls(int) RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE
+	AS 'BEGIN PERFORM pg_sleep(1000); RETURN true; END'});
+
+my $rules = answers($node, 'postgres', '', call_named('correlation_rules'));
+my $segments = segments();
+my $victim = session();
+my $workers = "FROM pg_stat_activity WHERE leader_pid = $victim->{pid} AND wait_event = 'PgSleep'";
+
+repeat($victim, call_named('correlation_rules', source => "'SELECT * FROM events WHERE stalls(id)'"));
+wait_until("count(*) > 0 $workers");
+system_or_bail('pg_ctl', 'kill', 'KILL', ask($control, "SELECT min(pid) $workers;"));
+finish($victim);
+$control->{run}->finish;
+$node->poll_query_until('postgres', 'SELECT true') or die 'the server did not come back';
+cmp_ok(segments(), '<=', $segments, 'a killed worker: no segment is left');
+check_stored('a killed worker');
+is_deeply(answers($node, 'postgres', '', call_named('correlation_rules')),
+	$rules, 'a killed worker: the server answers');
+
+# The crash comes once some of the call's rows are in the WAL on disk.
+for my $call (map { call_named($_) } qw(import_csv import_xes store_log append_events drop_log))
+{
+	my $answer = answers($node, 'postgres', '', $call);
+
+	($control, $victim) = (session(), session());
+
+	my $start = ask($control, 'SELECT pg_current_wal_insert_lsn();');
+
+	repeat($victim, $call);
+	wait_until("pg_current_wal_insert_lsn() - '$start' > " . int(50_000 + rand 500_000));
+	ask($control, 'BEGIN; CREATE TABLE flushes_the_wal (); DROP TABLE flushes_the_wal; COMMIT;');
+	$node->stop('immediate');
+	finish($victim);
+	$control->{run}->finish;
+	$node->start;
+	check_stored("a crash in $call->{name}");
+	is_deeply(answers($node, 'postgres', '', $call), $answer, "a crash in $call->{name}: it can be run again");
+}
+
+$node->stop;
+is(segments(), 0, 'no segment outlasts the server');
+
+done_testing();

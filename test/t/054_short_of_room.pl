@@ -1,0 +1,113 @@
+# Short of memory, of temporary files or of shared memory, every function gives its usual answer
+# or a clean error, and leaves nothing behind.
+use strict;
+use warnings;
+
+use FindBin;
+use lib $FindBin::RealBin;
+
+use EventmineCalls;
+use EventmineTest;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $node = start_node('short_of_room', 'dynamic_shared_memory_type = mmap');
+
+load_fixture($node, 60000);
+
+my @calls = grep { !$_->{brief} } calls();
+my $usual = answers($node, 'postgres', '', @calls);
+my $stored = stored_state($node);
+
+# Those that are named give their usual answer, and the others the error.
+sub check
+{
+	my ($name, $settings, $error, $succeed, @calls) = @_;
+	my $files = 'SELECT count(*) FROM pg_ls_tmpdir();';
+	my (undef, @answers) = attempt($node, 'postgres', $settings, map { (answer_sql($_), $files) } @calls);
+	my $left = 0;
+
+	for my $call (@calls)
+	{
+		my $answer = shift @answers;
+
+		if (grep { $_ eq $call->{function} } @$succeed)
+		{
+			is($answer, $usual->{ $call->{name} }, "$name: $call->{name} goes on");
+		}
+		else
+		{
+			like($answer, $error, "$name: $call->{name} is refused");
+		}
+		$left += shift @answers;
+	}
+	is($left, 0, "$name: no temporary file is left");
+}
+
+my @spill = qw(attribute_profile correlation_rules correlation_plan);
+my @stream = qw(import_csv import_xes export_xes create_log_view drop_log drop_episode_stream);
+my @patterns = qw(match match_events count_matches);
+my $little = "SET eventmine.max_memory = '1MB';";
+
+check('1MB', $little, qr/\AERROR:  53400: [^\n]*eventmine\.max_memory.*\nHINT:  /s,
+	[ @spill, @stream, @patterns ], @calls);
+
+# Nothing that grows with the events escapes the limit. An import holds its file, of up to 5MB.
+SKIP:
+{
+	my $status = "SELECT pg_read_file('/proc/self/status');";
+
+	skip "needs the process's peak size, without AddressSanitizer", 1
+	  if !-e '/proc/self/maps'
+	  || $node->safe_psql('postgres', "SELECT pg_read_file('/proc/self/maps')") =~ /asan/;
+
+	for my $call (@calls)
+	{
+		my ($before, undef, $after) = attempt(
+			$node, 'postgres',
+			"$little SET work_mem = '64kB'; SET max_parallel_workers_per_gather = 0;
+			LOAD 'eventmine'; $status",
+			'BEGIN; SELECT count(q) FROM (' . statement($call) . ') q; ROLLBACK;', $status);
+		my $kilobytes = ($after =~ /VmPeak:\s*(\d+)/)[0] - ($before =~ /VmSize:\s*(\d+)/)[0];
+
+		cmp_ok($kilobytes, '<', $call->{name} =~ /^import/ ? 16384 : 8192, "1MB: the peak of $call->{name}");
+	}
+}
+
+check(
+	'temp_file_limit',
+	"$little SET work_mem = '64kB'; SET temp_file_limit = '32kB';",
+	qr/\AERROR:  53400: temporary file size exceeds/,
+	[],
+	map { call_named($_) } @spill, @patterns, 'export_xes');
+check(
+	'temp_file_limit with enough memory',
+	"SET work_mem = '64kB'; SET temp_file_limit = '32kB';",
+	qr/\AERROR:  53400: temporary file size exceeds/,
+	[@spill],
+	map { call_named($_) } @spill, qw(c2mb correlate cases align happen_before));
+is(stored_state($node), $stored, 'what is stored is as it was');
+
+SKIP:
+{
+	skip 'needs prlimit', 1 unless grep { -x "$_/prlimit" } split /:/, $ENV{PATH};
+
+	# As in 004_shared_memory.pl, a limit on the size of files stands in for a small /dev/shm.
+	$node->safe_psql('postgres', 'VACUUM FREEZE');
+	$node->restart;
+	$node->safe_psql('postgres', 'SELECT');    # the first connection writes a cache file
+
+	my ($postmaster) = slurp_file($node->data_dir . '/postmaster.pid') =~ /^(\d+)/;
+	my @readers = grep { !$_->{effect} && !$_->{over} && !$_->{stored} } @calls;
+
+	system_or_bail('prlimit', "--pid=$postmaster", '--fsize=65536:');
+	check('64kB of shared memory', "SET work_mem = '256MB';",
+		undef, [ map { $_->{function} } @readers ], @readers);
+	system_or_bail('prlimit', "--pid=$postmaster", '--fsize=unlimited:');
+}
+
+$node->stop;
+is_deeply([ glob $node->data_dir . '/pg_dynshmem/*' ], [], 'no segment is left');
+unlike(slurp_file($node->logfile), $TROUBLE, 'nothing crashed or leaked');
+
+done_testing();
