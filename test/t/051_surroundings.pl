@@ -132,7 +132,7 @@ $node->safe_psql(
 		oidvectortypes(proargtypes)), ';')
 	FROM pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace AND NOT EXISTS (
 		SELECT FROM pg_type t
-		WHERE t.oid = ANY (proargtypes) AND t.typtype = 'p' AND t.typname !~ '^any.') \\gexec
+		WHERE t.oid = ANY (proargtypes) AND t.typtype = 'p' AND t.typname !~ '^any(?!compatible).') \\gexec
 	CREATE FUNCTION hostile.format(text, text) @{[ $raise =~ s/''/'/gr ]};
 	SELECT string_agg(format('CREATE OPERATOR hostile.%s (LEFTARG = %s, RIGHTARG = %s, FUNCTION = hostile.%I)',
 		oprname, oprleft::regtype, oprright::regtype, p.proname), ';')

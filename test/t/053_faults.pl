@@ -97,6 +97,7 @@ my @workloads = (
 
 # The statistics take segments of their own as the catalogs are first read.
 answers($node, 'postgres', '', grep { $_->{effect} } @workloads);
+wait_until("count(*) = 1 FROM pg_stat_activity WHERE backend_type = 'client backend'");
 
 for my $call (@workloads)
 {
