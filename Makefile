@@ -28,6 +28,7 @@ override with_llvm = no
 
 # These install what they need and build in a temporary folder, so they must work without PGXS.
 STANDALONE_GOALS = demo psql test bench lint
+STANDALONE_GOALS += sanitize fuzz
 
 ifneq ($(filter-out $(STANDALONE_GOALS),$(or $(MAKECMDGOALS),all)),)
 PG_CONFIG ?= pg_config
@@ -69,6 +70,16 @@ psql:
 test:
 	@$(ROOT)test/install-packages test
 	@$(ROOT)test/with-server env PYTHONPATH=$(ROOT)test python3 -u -m runner $(TESTS)
+
+# The same under AddressSanitizer and UBSan.
+sanitize:
+	@$(ROOT)test/install-packages test
+	@$(ROOT)test/with-server --sanitize env PYTHONPATH=$(ROOT)test python3 -u -m runner $(TESTS)
+
+# FUZZ names targets. Each runs for FUZZ_SECONDS, or for FUZZ_INPUTS inputs, from FUZZ_SEED.
+fuzz:
+	@$(ROOT)test/install-packages bench
+	@$(ROOT)test/with-server --sanitize env PYTHONPATH=$(ROOT)test python3 -u -m fuzz $(FUZZ)
 
 # BENCH names parts, and SCALE multiplies the events. SCM_LOG is the path of the RF-GraP
 # paper's log, and PUBLIC_LOGS a folder with the XES logs and models that docs/performance.md names.

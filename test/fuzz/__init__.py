@@ -1,0 +1,1 @@
+"""Seeded mutators that feed each parser through its SQL function. See docs/fuzzing.md."""

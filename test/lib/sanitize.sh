@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Builds eventmine with AddressSanitizer and UBSan, and makes a staged server able to load it.
+
+SANITIZER_FLAGS="-O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow"
+
+# sanitize_sources FOLDER: prepares a copy of the sources, and the flags that build it.
+sanitize_sources() {
+	cp "$1/test/lib/sanitize_palloc.c" "$1/src/"
+	COPT="$SANITIZER_FLAGS ${COPT:-}"
+}
+
+# sanitize_server SOURCES BINDIR REPORTS: puts a script in the place of the staged postgres. Every
+# server that a test starts then has the sanitizers, and no client pays for them. Nor does initdb.
+# The server keeps the script's name, which is what pg_ctl restart runs.
+#
+# The server leaves its memory to exit(), and measures its stack by the addresses of variables.
+# UBSan writes to the server's log, and only its summary goes to REPORTS.
+sanitize_server() {
+	local sources=$1 bindir=$2 reports=$3 compiler=${CC:-gcc}
+	$compiler -shared -fPIC -fsanitize=address -Wl,-z,initfirst \
+		-o "$bindir/sanitize_first.so" "$sources/test/lib/sanitize_first.c"
+	mv "$bindir/postgres" "$bindir/postgres.real"
+	cat >"$bindir/postgres" <<-END
+		#!$BASH
+		case \$1 in
+		-V | --boot | --check | --single) ;;
+		*)
+		export LD_PRELOAD=$($compiler -print-file-name=libasan.so):$bindir/sanitize_first.so
+		export ASAN_OPTIONS=log_path=$reports/report:abort_on_error=1:detect_leaks=0
+		ASAN_OPTIONS=\$ASAN_OPTIONS:detect_stack_use_after_return=0:allocator_may_return_null=1
+		ASAN_OPTIONS=\$ASAN_OPTIONS:malloc_context_size=8:quarantine_size_mb=32
+		export UBSAN_OPTIONS=log_path=$reports/report:print_summary=1:report_error_type=1:print_stacktrace=1
+		;;
+		esac
+		exec -a $bindir/postgres $bindir/postgres.real "\$@"
+	END
+	chmod 755 "$bindir/postgres"
+}
+
+# show_sanitizer_reports REPORTS LOG: fails if there are any. Many processes can make the same one.
+show_sanitizer_reports() {
+	local files=("$1"/report.*) file
+	[[ -e ${files[0]} ]] || return 0
+	for file in "${files[@]:0:5}"; do
+		sed '/^Shadow bytes/,$d' "$file"
+	done
+	grep -sa -m 5 -A 8 ': runtime error: ' "$2"
+	echo "eventmine: the sanitizers reported on ${#files[@]} processes:"
+	grep -ah '^SUMMARY' "${files[@]}" | sort | uniq -c
+	return 1
+}
