@@ -207,8 +207,11 @@ for (
 {
 	my ($call, $advice) = @$_;
 
+	# A refusal comes after a fixed amount of work, which takes longer under the sanitizers.
+	my $timeout = $ENV{EVENTMINE_SANITIZED} ? '100s' : '10s';
+
 	like(
-		messages_of("SET statement_timeout = '10s'; SELECT count(*) FROM eventmine.$call"),
+		messages_of("SET statement_timeout = '$timeout'; SELECT count(*) FROM eventmine.$call"),
 		qr/ERROR: .*HINT: [^\n]*(?:$advice)/s,
 		"$call is refused with a hint");
 }
