@@ -14,6 +14,7 @@ SQL_PARTS = sql/schema.sql sql/ratios.sql sql/correlate.sql sql/shards.sql sql/c
 	sql/pipeline_views.sql sql/log_views.sql sql/log_functions.sql sql/pattern_functions.sql \
 	sql/episode_functions.sql sql/episode_streams.sql
 DATA = pipeline.xesext
+DATA += $(patsubst $(ROOT)%,%,$(wildcard $(ROOT)sql/upgrades/$(EXTENSION)--*--*.sql))
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql
 
 REGRESS = $(sort $(basename $(notdir $(wildcard $(ROOT)test/sql/*.sql))))
@@ -29,6 +30,7 @@ override with_llvm = no
 # These install what they need and build in a temporary folder, so they must work without PGXS.
 STANDALONE_GOALS = demo psql test bench lint
 STANDALONE_GOALS += sanitize fuzz
+STANDALONE_GOALS += deb dist test-packages test-versions
 
 ifneq ($(filter-out $(STANDALONE_GOALS),$(or $(MAKECMDGOALS),all)),)
 PG_CONFIG ?= pg_config
@@ -80,6 +82,24 @@ sanitize:
 fuzz:
 	@$(ROOT)test/install-packages bench
 	@$(ROOT)test/with-server --sanitize env PYTHONPATH=$(ROOT)test python3 -u -m fuzz $(FUZZ)
+# The same on PostgreSQL from conda-forge. VERSIONS lists the major versions.
+test-versions:
+	@$(ROOT)test/install-packages test
+	@$(ROOT)test/versions $(TESTS)
+
+# Installs from the Debian package, the PGXN archive and a git clone, each in a temporary folder.
+test-packages:
+	@$(ROOT)test/install-packages packages
+	@$(ROOT)test/packages
+
+# For both, OUTPUT names the folder that gets the file.
+deb:
+	@$(ROOT)test/install-packages deb
+	@$(ROOT)packaging/deb $(EXTVERSION) "$(or $(OUTPUT),.)"
+
+dist:
+	@$(ROOT)test/install-packages dist
+	@$(ROOT)packaging/dist $(EXTVERSION) "$(or $(OUTPUT),.)"
 
 # BENCH names parts, and SCALE multiplies the events. SCM_LOG is the path of the RF-GraP
 # paper's log, and PUBLIC_LOGS a folder with the XES logs and models that docs/performance.md names.
