@@ -82,7 +82,8 @@ sanitize:
 fuzz:
 	@$(ROOT)test/install-packages bench
 	@$(ROOT)test/with-server --sanitize env PYTHONPATH=$(ROOT)test python3 -u -m fuzz $(FUZZ)
-# The same on PostgreSQL from conda-forge. VERSIONS lists the major versions.
+
+# Tests on PostgreSQL from conda-forge. VERSIONS lists the major versions.
 test-versions:
 	@$(ROOT)test/install-packages test
 	@$(ROOT)test/versions $(TESTS)
