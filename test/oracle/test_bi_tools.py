@@ -31,10 +31,13 @@ class BiTools(DatabaseTest):
         self.assertLessEqual({"log_events", "dark_data_sources", "model_violations"}, set(views))
         return views
 
+    def log_views(self):
+        return [view for view in self.views() if view != "episode_streams"]
+
     def test_every_view_has_plain_columns_with_comments(self):
         for view in self.views():
             columns = self.tool.catalog("SQLColumns", None, "eventmine", view, "%")
-            self.assertEqual(columns[0][3], "log")
+            self.assertEqual(columns[0][3], "log" if view in self.log_views() else "stream")
             for _, _, _, name, _, type_name, *_ in columns:
                 with self.subTest(view=view, column=name):
                     self.assertIn(type_name, PLAIN_TYPES | {OTHER_TYPES.get(name)})
@@ -45,7 +48,10 @@ class BiTools(DatabaseTest):
         self.assertEqual(uncommented, [])
 
     def test_every_view_answers_a_parameterised_query(self):
-        for view in self.views():
+        self.db.call("create_episode_stream", "shop", 2, 3, last_events=9)
+        stream = "SELECT last_events FROM eventmine.episode_streams WHERE stream = ?"
+        self.assertEqual(self.tool.query(stream, "shop"), [("9",)])
+        for view in self.log_views():
             with self.subTest(view=view):
                 rows = self.tool.query(f"SELECT * FROM eventmine.{view} WHERE log = ?", "marketing")
                 counted = f"SELECT count(*) FROM eventmine.{view} WHERE log = 'marketing'"
@@ -68,7 +74,7 @@ class BiTools(DatabaseTest):
     def test_a_small_log_reads_few_pages_beside_a_large_one(self):
         for statistics in ("", "ANALYZE"):
             self.db.run(statistics)
-            for view in self.views():
+            for view in self.log_views():
                 with self.subTest(view=view, statistics=statistics):
                     query = f"SELECT * FROM eventmine.{view} WHERE log = 'it''s small'"
                     explain = f"EXPLAIN (ANALYZE, BUFFERS) {query};"
