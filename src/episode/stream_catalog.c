@@ -35,7 +35,7 @@ require(AclMode privilege, const char *command)
 static QueryArgument
 bigint(int64 number)
 {
-	return (QueryArgument){Int64GetDatum(number), INT8OID};
+	return (QueryArgument){Int64GetDatum(number), INT8OID, false};
 }
 
 static QueryArgument
@@ -122,7 +122,8 @@ text_at(const TupleTableSlot *row, int field)
 static RowShape
 shape_of(int bits)
 {
-	RowShape shape = {(bits & HAS_ORIGINS) != 0, (bits & HAS_SEQ) != 0, (bits & HAS_CASES) != 0};
+	RowShape shape = {(bits & HAS_ORIGINS) != 0, (bits & HAS_SEQ) != 0, (bits & HAS_CASES) != 0,
+					  TIME_NONE};
 
 	if (bits & (HAS_INSTANTS | HAS_NUMBERS))
 		shape.time_kind = bits & HAS_INSTANTS ? TIME_INSTANT : TIME_NUMBER;
@@ -195,7 +196,7 @@ stream_lock(const char *name)
 void
 stream_save(const Stream *stream)
 {
-	QueryArgument values[] = {{Int32GetDatum(bits_of(stream)), INT4OID},
+	QueryArgument values[] = {{Int32GetDatum(bits_of(stream)), INT4OID, false},
 							  bigint(stream->first_place),
 							  bigint(stream->next_place),
 							  bigint(stream->totals.accepted),

@@ -181,7 +181,7 @@ delete_places(const Stream *stream, Datum *places, int count)
 
 	ArrayType *array =
 		construct_array(places, count, INT8OID, sizeof(int64), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE);
-	QueryArgument argument = {PointerGetDatum(array), INT8ARRAYOID};
+	QueryArgument argument = {PointerGetDatum(array), INT8ARRAYOID, false};
 	int level = insist_on_the_index();
 
 	/* The range is for a planner that would rather filter by the array than search for it. */
