@@ -33,6 +33,31 @@ effort_phase(Effort *effort, const char *phase, uint32 events, const char *hint)
 	effort->hint = hint;
 }
 
+static void
+refuse(const Effort *effort)
+{
+	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("%s would take too long with these arguments", effort->progress->phase),
+			errdetail("The limit is %llu billion steps for these events, and %d billion for one.",
+					  (unsigned long long) (effort->limit / 1000000000),
+					  STEPS_OF_ONE_EVENT / 1000000000),
+			errhint("%s", effort->hint));
+}
+
+void
+effort_expect(const Effort *effort, double steps)
+{
+	if ((double) effort->steps + steps > (double) effort->limit)
+		refuse(effort);
+}
+
+void
+effort_expect_of_event(const Effort *effort, double steps)
+{
+	if (steps > STEPS_OF_ONE_EVENT)
+		refuse(effort);
+}
+
 static bool
 would_pass_the_limit(const Effort *effort)
 {
@@ -57,11 +82,5 @@ effort_check(Effort *effort)
 	effort->next_check = effort->steps + STEPS_BETWEEN_CHECKS;
 	progress_advance(effort->progress, effort->events_done - effort->progress->done);
 	if (would_pass_the_limit(effort))
-		ereport(
-			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-			errmsg("%s would take too long with these arguments", effort->progress->phase),
-			errdetail("The limit is %llu billion steps for these events, and %d billion for one.",
-					  (unsigned long long) (effort->limit / 1000000000),
-					  STEPS_OF_ONE_EVENT / 1000000000),
-			errhint("%s", effort->hint));
+		refuse(effort);
 }

@@ -34,6 +34,11 @@ extern Effort effort_create(Progress *progress, uint32 events);
 extern void effort_phase(Effort *effort, const char *phase, uint32 events, const char *hint);
 extern void effort_check(Effort *effort);
 
+/* These refuse at once work that is known to take at least so many steps, in all or for one event.
+ */
+extern void effort_expect(const Effort *effort, double steps);
+extern void effort_expect_of_event(const Effort *effort, double steps);
+
 /* Also answers a cancel, and reports progress. */
 static inline void
 effort_spend(Effort *effort, uint64 steps)

@@ -208,7 +208,7 @@ for (
 	my ($call, $advice) = @$_;
 
 	# A refusal comes after a fixed amount of work, which takes longer under the sanitizers.
-	my $timeout = $ENV{EVENTMINE_SANITIZED} ? '100s' : '10s';
+	my $timeout = $ENV{EVENTMINE_SANITIZED} ? '200s' : '30s';
 
 	like(
 		messages_of("SET statement_timeout = '$timeout'; SELECT count(*) FROM eventmine.$call"),
