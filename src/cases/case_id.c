@@ -49,3 +49,14 @@ case_id_text(const Dictionary *dictionary, const uint32 *keys, int key_count, ui
 	appendStringInfoChar(&literal, ')');
 	return cstring_to_text_with_len(literal.data, literal.len);
 }
+
+void
+case_id_warn_of_caseless(uint32 caseless, uint32 events, const char *hint)
+{
+	if (caseless > 0)
+		ereport(WARNING,
+				errmsg_plural("%u of %u events is in no case, and was left out",
+							  "%u of %u events are in no case, and were left out", caseless,
+							  caseless, events),
+				errhint("%s", hint));
+}

@@ -1,5 +1,5 @@
 /*
- * What a result calls a case.
+ * What a result calls a case, and what is said of the events in none.
  */
 #ifndef EVENTMINE_CASE_ID_H
 #define EVENTMINE_CASE_ID_H
@@ -12,5 +12,8 @@
  */
 extern text *case_id_text(const Dictionary *dictionary, const uint32 *keys, int key_count,
 						  uint32 number);
+
+/* Says nothing if none is. */
+extern void case_id_warn_of_caseless(uint32 caseless, uint32 events, const char *hint);
 
 #endif

@@ -138,13 +138,6 @@ find_cases(Traces *traces, const EventLog *log, const TraceRequest *request)
 	buckets_free(log->budget, &groups.events);
 }
 
-static int
-compare_names(const void *a, const void *b, void *dictionary)
-{
-	return value_compare(dictionary_value(dictionary, *(const uint32 *) a),
-						 dictionary_value(dictionary, *(const uint32 *) b));
-}
-
 /* `numbers` has a place for each value and then one for null. It marks those that occur. */
 static void
 number_activities(Traces *traces, uint32 *numbers)
@@ -159,8 +152,7 @@ number_activities(Traces *traces, uint32 *numbers)
 		if (numbers[value])
 			values[named++] = value;
 	}
-	qsort_interruptible(values, named, sizeof(uint32), compare_names,
-						unconstify(Dictionary *, dictionary));
+	dictionary_sort_ids(dictionary, values, named);
 	traces->activity_count = named + numbers[dictionary->count];
 	traces->activity_names = budget_array0(traces->budget, Value, traces->activity_count);
 	for (uint32 activity = 0; activity < named; activity++)
@@ -273,13 +265,8 @@ traces_read(const TraceRequest *request, Budget *budget)
 void
 traces_warn_of_left_out(const Traces *traces)
 {
-	if (traces->caseless_events > 0)
-		ereport(WARNING,
-				errmsg_plural("%u of %u events is in no case, and was left out",
-							  "%u of %u events are in no case, and were left out",
-							  traces->caseless_events, traces->caseless_events,
-							  traces->source_events),
-				errhint("suggest_cases() looks for a case_id that covers more events."));
+	case_id_warn_of_caseless(traces->caseless_events, traces->source_events,
+							 "suggest_cases() looks for a case_id that covers more events.");
 	if (traces->untimed_events > 0)
 		ereport(WARNING,
 				errmsg_plural("%u of %u events has a null ts, and was left out",

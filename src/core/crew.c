@@ -9,9 +9,9 @@
 #include "pgstat.h"
 #include "storage/barrier.h"
 #include "utils/memutils.h"
-#include "utils/resowner.h"
 
 #include "core/crew.h"
+#include "core/subtransaction.h"
 
 #define KEY_SHARED 1
 #define KEY_BRIEF 2
@@ -228,52 +228,61 @@ is_shortage(int sqlstate)
 		   sqlstate == ERRCODE_CONFIGURATION_LIMIT_EXCEEDED;
 }
 
+typedef struct Attempt
+{
+	const char *worker_main;
+	int workers;
+	const StringInfoData *brief;
+	uint64 memory_used; /* before it */
+	Budget *budget;
+	Progress *progress;
+	CrewWork work;
+	void *state;
+} Attempt;
+
+static void
+lead(void *state)
+{
+	const Attempt *attempt = state;
+
+	EnterParallelMode();
+
+	ParallelContext *parallel =
+		launch(attempt->worker_main, attempt->workers, attempt->brief, attempt->memory_used);
+
+	take_part(parallel, parallel->toc, attempt->budget, attempt->progress, attempt->work,
+			  attempt->state);
+	WaitForParallelWorkersToFinish(parallel);
+	DestroyParallelContext(parallel);
+	ExitParallelMode();
+}
+
 bool
 crew_try(const char *worker_main, int workers, const StringInfoData *brief, Budget *budget,
 		 Progress *progress, CrewWork work, void *state)
 {
-	MemoryContext caller = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	Budget *attempt = budget_create();
-	volatile bool succeeded = true;
+	Attempt attempt = {.worker_main = worker_main,
+					   .workers = workers,
+					   .brief = brief,
+					   .memory_used = budget->used,
+					   .budget = budget_create(),
+					   .progress = progress,
+					   .work = work,
+					   .state = state};
 
-	MemoryContextSetParent(attempt->context, budget->context);
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(attempt->context);
-	PG_TRY();
-	{
-		EnterParallelMode();
+	MemoryContextSetParent(attempt.budget->context, budget->context);
 
-		ParallelContext *parallel = launch(worker_main, workers, brief, budget->used);
+	ErrorData *error = subtransaction_try(lead, &attempt, attempt.budget->context);
 
-		take_part(parallel, parallel->toc, attempt, progress, work, state);
-		WaitForParallelWorkersToFinish(parallel);
-		DestroyParallelContext(parallel);
-		ExitParallelMode();
-		ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(caller);
-
-		ErrorData *error = CopyErrorData();
-
-		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-		MemoryContextSwitchTo(caller);
-		CurrentResourceOwner = owner;
-		if (!is_shortage(error->sqlerrcode))
-			ReThrowError(error);
-		ereport(DEBUG1, errmsg_internal("going on without workers: %s", error->message));
-		succeeded = false;
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(caller);
-	CurrentResourceOwner = owner;
 	progress->shared = NULL;
-	if (succeeded)
-		budget_charge(budget, attempt->used);
-	else
-		budget_destroy(attempt);
-	return succeeded;
+	if (error == NULL)
+	{
+		budget_charge(budget, attempt.budget->used);
+		return true;
+	}
+	if (!is_shortage(error->sqlerrcode))
+		ReThrowError(error);
+	ereport(DEBUG1, errmsg_internal("going on without workers: %s", error->message));
+	budget_destroy(attempt.budget);
+	return false;
 }

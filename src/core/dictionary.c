@@ -100,17 +100,26 @@ values_that_fit(int bucket_bits)
 	return (uint64) VALUES_PER_BUCKET << bucket_bits;
 }
 
-void
-dictionary_reserve(Dictionary *dictionary, uint64 count)
+static int
+bucket_bits_for(const Dictionary *dictionary, uint64 count)
 {
 	int bucket_bits = dictionary->bucket_bits;
 
+	while (count > values_that_fit(bucket_bits))
+		bucket_bits++;
+	return bucket_bits;
+}
+
+void
+dictionary_reserve(Dictionary *dictionary, uint64 count)
+{
 	if (count > MAX_DISTINCT_VALUES)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("source has more than %d distinct values", MAX_DISTINCT_VALUES),
 				errhint("Read fewer events or attributes."));
-	while (count > values_that_fit(bucket_bits))
-		bucket_bits++;
+
+	int bucket_bits = bucket_bits_for(dictionary, count);
+
 	if (bucket_bits > dictionary->bucket_bits)
 		resize_buckets(dictionary, bucket_bits);
 	budget_reserve(dictionary->long_values.budget, dictionary->entries, dictionary->entry_capacity,
@@ -121,11 +130,9 @@ Size
 dictionary_growth(const Dictionary *dictionary, uint64 more)
 {
 	uint64 count = dictionary->count + more;
-	int bucket_bits = dictionary->bucket_bits;
+	int bucket_bits = bucket_bits_for(dictionary, count);
 	Size bytes = 0;
 
-	while (count > values_that_fit(bucket_bits))
-		bucket_bits++;
 	if (bucket_bits > dictionary->bucket_bits)
 		bytes += sizeof(DictionaryBucket) << bucket_bits;
 	if (count > dictionary->entry_capacity)
@@ -242,4 +249,18 @@ dictionary_add_pairs(Dictionary *dictionary, const uint32 *first, const uint32 *
 			ids[places[i]] = found[i];
 		CHECK_FOR_INTERRUPTS();
 	}
+}
+
+static int
+compare_ids(const void *a, const void *b, void *dictionary)
+{
+	return dictionary_compare(dictionary, *(const uint32 *) a, *(const uint32 *) b);
+}
+
+void
+dictionary_sort_ids(const Dictionary *dictionary, uint32 *ids, uint32 count)
+{
+	if (count > 1)
+		qsort_interruptible(ids, count, sizeof(uint32), compare_ids,
+							unconstify(Dictionary *, dictionary));
 }

@@ -153,6 +153,15 @@ dictionary_value(const Dictionary *dictionary, uint32 id)
 	return (Value){.data = entry->inside.data, .length = entry->inside.length};
 }
 
+/* Both go by the values' bytes. */
+static inline int
+dictionary_compare(const Dictionary *dictionary, uint32 a, uint32 b)
+{
+	return value_compare(dictionary_value(dictionary, a), dictionary_value(dictionary, b));
+}
+
+extern void dictionary_sort_ids(const Dictionary *dictionary, uint32 *ids, uint32 count);
+
 static inline void
 dictionary_pair(const Dictionary *dictionary, uint32 id, uint32 pair[2])
 {

@@ -8,8 +8,8 @@
 #include "utils/guc.h"
 #include "utils/snapmgr.h"
 
-#include "core/settings.h"
 #include "core/query.h"
+#include "core/settings.h"
 
 struct QueryCursor
 {

@@ -1,13 +1,12 @@
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
-#include "utils/resowner.h"
 
 #include "core/attribute.h"
 #include "core/reader.h"
 #include "core/shard_reader.h"
+#include "core/subtransaction.h"
 #include "core/summary_reader.h"
 
 /* Merging a piece takes several times its size. */
@@ -118,18 +117,29 @@ keep_summaries(TupleTableSlot *row, void *state)
 	return true;
 }
 
-/* Asks the shards from `first` up to `end`. An OFFSET keeps the aggregate here. */
-static void
-ask(ShardReading *reading, int first, int end)
+/* For the shards from `first` up to `end`. */
+typedef struct Question
 {
+	ShardReading *reading;
+	int first;
+	int end;
+} Question;
+
+/* An OFFSET keeps the aggregate here. */
+static void
+ask(void *state)
+{
+	const Question *question = state;
+	ShardReading *reading = question->reading;
 	StringInfoData query;
 
 	initStringInfo(&query);
-	for (int number = first; number < end; number++)
+	for (int number = question->first; number < question->end; number++)
 	{
 		const Shard *shard = list_nth(reading->shards, number);
 
-		appendStringInfo(&query, "%sSELECT %d%s FROM ", number > first ? " UNION ALL " : "", number,
+		appendStringInfo(&query, "%sSELECT %d%s FROM ",
+						 number > question->first ? " UNION ALL " : "", number,
 						 reading->aggregates);
 		if (shard->reads_rows)
 			appendStringInfo(&query, "(SELECT %s FROM %s OFFSET 0) AS fetched", reading->columns,
@@ -146,65 +156,44 @@ ask(ShardReading *reading, int first, int end)
 
 /* Returns why a shard cannot summarize its rows, with nothing kept, or else NULL. */
 static const char *
-try_to_ask(ShardReading *reading, int first, int end)
+try_to_ask(Question *question)
 {
-	MemoryContext caller = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	volatile int arrived_before = list_length(reading->arrived);
-	const char *volatile reason = NULL;
+	ShardReading *reading = question->reading;
+	int arrived_before = list_length(reading->arrived);
+	ErrorData *error = subtransaction_try(ask, question, CurrentMemoryContext);
 
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(caller);
-	PG_TRY();
-	{
-		ask(reading, first, end);
-		ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(caller);
-
-		ErrorData *error = CopyErrorData();
-
-		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-		MemoryContextSwitchTo(caller);
-		CurrentResourceOwner = owner;
-		if (error->sqlerrcode == ERRCODE_DATATYPE_MISMATCH)
-			reason = psprintf("The shard cannot summarize it: %s.", error->message);
-		else if (error->sqlerrcode == ERRCODE_UNDEFINED_SCHEMA ||
-				 error->sqlerrcode == ERRCODE_UNDEFINED_FUNCTION)
-			reason = "The shard's database does not have the extension eventmine.";
-		else
-			ReThrowError(error);
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(caller);
-	CurrentResourceOwner = owner;
-	while (reason && list_length(reading->arrived) > arrived_before)
+	if (error == NULL)
+		return NULL;
+	while (list_length(reading->arrived) > arrived_before)
 	{
 		budget_free(reading->budget, ((Arrived *) llast(reading->arrived))->summary);
 		reading->arrived = list_delete_last(reading->arrived);
 	}
-	return reason;
+	if (error->sqlerrcode == ERRCODE_DATATYPE_MISMATCH)
+		return psprintf("The shard cannot summarize it: %s.", error->message);
+	if (error->sqlerrcode != ERRCODE_UNDEFINED_SCHEMA &&
+		error->sqlerrcode != ERRCODE_UNDEFINED_FUNCTION)
+		ReThrowError(error);
+	return "The shard's database does not have the extension eventmine.";
 }
 
 /* An error does not say which shard it is from, so after one they are asked in turn. */
 static void
 collect(ShardReading *reading)
 {
-	if (try_to_ask(reading, 0, list_length(reading->shards)) == NULL)
+	if (try_to_ask(&(Question){reading, 0, list_length(reading->shards)}) == NULL)
 		return;
 	for (int number = 0; number < list_length(reading->shards); number++)
 	{
 		Shard *shard = list_nth(reading->shards, number);
-		const char *reason = try_to_ask(reading, number, number + 1);
+		Question question = {reading, number, number + 1};
+		const char *reason = try_to_ask(&question);
 
 		if (reason == NULL)
 			continue;
 		shards_report_reading_rows(shard->name, reason);
 		shard->reads_rows = true;
-		ask(reading, number, number + 1);
+		ask(&question);
 	}
 }
 

@@ -22,7 +22,7 @@ embed(Embedder *embedder, uint32 place, const uint64 *choices, const uint64 *lat
 		 member != NO_MEMBER && member >= from; member = near->members[member].same_activity)
 	{
 		effort_spend(near->effort, 1);
-		if (!set_has(choices, member) ||
+		if (!bit_set_has(choices, member) ||
 			(takes_any && neighborhood_is_outdone(near, member, choices)))
 			continue;
 		embedder->members[place] = member;
@@ -68,7 +68,7 @@ embedding_does_without(Embedder *embedder, const uint64 *span, uint32 member)
 {
 	make_room(embedder);
 	set_copy(embedder->sets, span, embedder->near->words);
-	set_remove(embedder->sets, member);
+	bit_set_remove(embedder->sets, member);
 	return embed(embedder, 0, embedder->sets, embedder->sets, 0);
 }
 

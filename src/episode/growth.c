@@ -66,7 +66,7 @@ static inline bool
 has_early_rival(const Neighborhood *near, const uint64 *span, uint32 events_after)
 {
 	for (SetWalk walk = set_walk(near->first.rivals, 0, near->words); set_walk_next(&walk);)
-		if (set_has(span, walk.member) &&
+		if (bit_set_has(span, walk.member) &&
 			set_count_common(span, neighborhood_after(near, walk.member, near->words),
 							 near->words) >= events_after)
 			return true;
@@ -116,7 +116,7 @@ count_last_events(Growth *growth, uint32 prefix, uint32 place, const uint64 *cho
 		uint32 activity = near->members[walk.member].activity;
 		uint32 node = tree_child(tree, prefix, activity, true, true);
 
-		if (unlikely(set_overlaps(up_to, near->first.rivals, words)))
+		if (unlikely(bit_sets_meet(up_to, near->first.rivals, words)))
 		{
 			uint64 *span = growth->sets + (Size) place * SETS_PER_EVENT * words;
 
@@ -163,7 +163,7 @@ reach(Growth *growth, const Stage *stage, uint32 size, int words)
 
 	if (is_known && !(goes_on && tree_is_frequent(pass->tree, node)))
 		return;
-	if (unlikely(set_overlaps(stage->span, growth->near->first.rivals, words)) &&
+	if (unlikely(bit_sets_meet(stage->span, growth->near->first.rivals, words)) &&
 		((!goes_on && tree_has_counted(pass->tree, node, growth->anchor)) ||
 		 starts_elsewhere_too(growth, stage->span, size)))
 		return;
@@ -289,12 +289,6 @@ grow_from_stage(const uint32 *events, int width, void *state)
 		grow(growth, node);
 }
 
-static bool
-has_frequent_activity(uint32 anchor, uint32 event, void *growth)
-{
-	return pass_single(((const Growth *) growth)->pass, event) != NO_NODE;
-}
-
 /*
  * Without max_span, a neighborhood mostly has all that follows on the anchor's own chain within the
  * time, and finding it takes a step for each word of each member.
@@ -347,7 +341,8 @@ growth_count(Growth *growth, const PosetCase *one)
 		grow(growth, pass_single(pass, anchor));
 		if (search.most_width < 2 || growth->near->joins.count == 0)
 			continue;
-		neighborhood_find_partners(growth->near, &growth->partners, has_frequent_activity, growth);
+		neighborhood_find_partners(growth->near, &growth->partners, pass_has_frequent_activity,
+								   unconstify(Pass *, pass));
 		concurrency_each_stage(&search, anchor, &growth->partners);
 	}
 	tree_end_case(pass->tree);

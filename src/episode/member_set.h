@@ -1,19 +1,13 @@
 /*
- * Sets of the members of a neighborhood, a bit each. They mostly have one word.
+ * More on bit sets, for the members of a neighborhood. Those sets mostly have one word, and these
+ * functions are quick where `words` is that constant.
  */
 #ifndef EVENTMINE_MEMBER_SET_H
 #define EVENTMINE_MEMBER_SET_H
 
-#include "port/pg_bitutils.h"
+#include "core/bit_set.h"
 
 #define WORD_MEMBERS 64
-#define NO_MEMBER PG_UINT32_MAX
-
-static inline bool
-set_has(const uint64 *set, uint32 member)
-{
-	return set[member / WORD_MEMBERS] >> member % WORD_MEMBERS & 1;
-}
 
 static inline void
 set_add_if(uint64 *set, uint32 member, bool condition, int words)
@@ -25,12 +19,6 @@ static inline void
 set_add(uint64 *set, uint32 member, int words)
 {
 	set_add_if(set, member, true, words);
-}
-
-static inline void
-set_remove(uint64 *set, uint32 member)
-{
-	set[member / WORD_MEMBERS] &= ~(UINT64CONST(1) << member % WORD_MEMBERS);
 }
 
 /* These do the first word apart, which also keeps the compiler from calling memset(). */
@@ -70,15 +58,6 @@ static inline void
 set_copy(uint64 *to, const uint64 *from, int words)
 {
 	set_union(to, from, from, words);
-}
-
-static inline bool
-set_overlaps(const uint64 *a, const uint64 *b, int words)
-{
-	for (int word = 0; word < words; word++)
-		if (a[word] & b[word])
-			return true;
-	return false;
 }
 
 /* pg_popcount64() is a call through a pointer. */

@@ -165,8 +165,7 @@ mine_a_sample(const PosetMaker *maker, const uint32 *rows, uint32 count, Wanted 
 	Poset *sample = poset_make(maker, rows, count / SAMPLE_DIVISOR);
 	Effort share = *maker->effort;
 
-	share.steps = share.phase_start = share.checked_steps =
-		share.limit - share.limit / SAMPLE_DIVISOR;
+	share.steps = share.limit - share.limit / SAMPLE_DIVISOR;
 	(void) mine(&sample, 1, wanted, &share);
 	budget_leave_scope(budget, &before);
 }

@@ -188,7 +188,7 @@ finish(Neighborhood *near, int words)
 	set_add(first->reach, 0, words);
 	set_clear(first->rivals, words);
 	note_rivals(near, 0, words);
-	set_remove(first->rivals, 0);
+	bit_set_remove(first->rivals, 0);
 }
 
 /* Returns false if the members outgrow the words. */
@@ -346,7 +346,7 @@ times_fit(const Neighborhood *near, uint32 member)
 	for (SetWalk walk = set_walk(up_to, near->first_outsider, near->words); set_walk_next(&walk);)
 	{
 		near->effort->steps++;
-		if (set_has(first->reach, walk.member))
+		if (bit_set_has(first->reach, walk.member))
 			times = time_range_union(times, near->poset->time[near->members[walk.member].event]);
 	}
 	first->times[member] = times;
@@ -375,7 +375,7 @@ start_in_words(Neighborhood *near, const uint32 *events, int width, int words)
 	}
 	set_intersect(first->rivals, first->rivals, first->reach, words);
 	for (int i = 0; i < width; i++)
-		set_remove(first->rivals, first->members[i]);
+		bit_set_remove(first->rivals, first->members[i]);
 	for (SetWalk walk = set_walk(first->later, 0, words); set_walk_next(&walk);)
 	{
 		const uint64 *up_to = neighborhood_up_to(near, walk.member, words);
@@ -387,7 +387,7 @@ start_in_words(Neighborhood *near, const uint32 *events, int width, int words)
 			fits = fits && times_fit(near, walk.member);
 		first->later[walk.member / WORD_MEMBERS] ^= (uint64) !fits << walk.member % WORD_MEMBERS;
 	}
-	return set_overlaps(first->later, first->later, words);
+	return bit_sets_meet(first->later, first->later, words);
 }
 
 bool

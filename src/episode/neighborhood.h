@@ -116,8 +116,8 @@ neighborhood_is_outdone(const Neighborhood *near, uint32 member, const uint64 *c
 {
 	for (uint32 other = near->members[member].same_activity; other != NO_MEMBER;
 		 other = near->members[other].same_activity)
-		if (set_has(choices, other) &&
-			set_has(neighborhood_up_to(near, member, near->words), other))
+		if (bit_set_has(choices, other) &&
+			bit_set_has(neighborhood_up_to(near, member, near->words), other))
 			return true;
 	return false;
 }

@@ -157,7 +157,7 @@ is_first_stage(const Listing *listing, const uint32 *events)
 		int place = 0;
 
 		while (place < listing->first_width &&
-			   (set_has(&taken, place) ||
+			   (bit_set_has(&taken, place) ||
 				listing->episode.activities[place] != listing->poset->activity[events[i]]))
 			place++;
 		if (place == listing->first_width)

@@ -153,12 +153,6 @@ count_pairs(const Pass *pass)
 			count_pairs_in_case(&counter, one);
 }
 
-static bool
-has_frequent_activity(uint32 anchor, uint32 event, void *pass)
-{
-	return pass_single(pass, event) != NO_NODE;
-}
-
 static void
 count_stage(const uint32 *events, int width, void *state)
 {
@@ -190,7 +184,7 @@ parallel_count(const Pass *pass)
 	for (const PosetCase *one = poset->cases; one < poset->cases + poset->case_count; one++)
 		if (!one->is_serial && one->chain_count >= 3)
 		{
-			concurrency_each_in_case(&search, one, has_frequent_activity);
+			concurrency_each_in_case(&search, one, pass_has_frequent_activity);
 			tree_end_case(pass->tree);
 		}
 }

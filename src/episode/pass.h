@@ -27,6 +27,13 @@ pass_single(const Pass *pass, uint32 event)
 	return activity == NO_ACTIVITY ? NO_NODE : pass->single[activity];
 }
 
+/* Which events may share a first stage, for those that take such a test. */
+static inline bool
+pass_has_frequent_activity(uint32 anchor, uint32 event, void *pass)
+{
+	return pass_single(pass, event) != NO_NODE;
+}
+
 /* The anchor of a first stage that has these events, of which it is the first. */
 static inline Anchor
 pass_anchor(const Pass *pass, const uint32 *events, int width, uint32 *activities)

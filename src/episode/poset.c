@@ -16,15 +16,6 @@ typedef struct Linking
 	Size edge_capacity;
 } Linking;
 
-static int
-compare_names(const void *a, const void *b, void *rows)
-{
-	const Dictionary *names = &((const EventRows *) rows)->names.dictionary;
-
-	return value_compare(dictionary_value(names, *(const uint32 *) a),
-						 dictionary_value(names, *(const uint32 *) b));
-}
-
 static void
 number_activities(PosetMaker *maker, const EventRows *rows)
 {
@@ -44,9 +35,7 @@ number_activities(PosetMaker *maker, const EventRows *rows)
 		budget_reserve(rows->budget, maker->activity_names, capacity, maker->activity_count + 1);
 		maker->activity_names[maker->activity_count++] = name;
 	}
-	if (maker->activity_count > 0)
-		qsort_interruptible(maker->activity_names, maker->activity_count, sizeof(uint32),
-							compare_names, unconstify(EventRows *, rows));
+	dictionary_sort_ids(&rows->names.dictionary, maker->activity_names, maker->activity_count);
 	for (uint32 activity = 0; activity < maker->activity_count; activity++)
 		maker->activity_of_name[maker->activity_names[activity]] = activity;
 }

@@ -338,12 +338,8 @@ keep_numbered(EventRows *rows, const EventLog *log)
 static void
 warn_of(LeftOut left_out, uint32 events)
 {
-	if (left_out.caseless > 0)
-		ereport(WARNING,
-				errmsg_plural("%u of %u events is in no case, and was left out",
-							  "%u of %u events are in no case, and were left out",
-							  left_out.caseless, left_out.caseless, events),
-				errhint("With case_id => '', all the events are mined as one case."));
+	case_id_warn_of_caseless(left_out.caseless, events,
+							 "With case_id => '', all the events are mined as one case.");
 	if (left_out.placeless > 0)
 		ereport(WARNING,
 				errmsg_plural("%u of %u events has a null origin or seq, and was left out",

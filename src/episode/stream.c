@@ -90,8 +90,7 @@ lacks_a_cause(const Appending *append, uint32 row)
 		const OriginProgress *origin = &append->origins[entry->origin];
 
 		if (entry->origin != event->origin && entry->seq > 0 &&
-			(append->stream->renumbers || !append->rows->shape.has_seq ||
-			 origin->last_seq < entry->seq))
+			(append->stream->renumbers || origin->last_seq < entry->seq))
 			return true;
 	}
 	return links->lacks_sender;

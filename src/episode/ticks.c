@@ -33,20 +33,13 @@ ticks_find(const Causality *causality, Moment *floors)
 }
 
 static int
-compare_names(const EventRows *rows, uint32 a, uint32 b)
-{
-	return value_compare(dictionary_value(&rows->names.dictionary, a),
-						 dictionary_value(&rows->names.dictionary, b));
-}
-
-static int
 break_tie(const EventRows *rows, const EventRow *a, const EventRow *b)
 {
 	if (a->origin != b->origin)
-		return compare_names(rows, a->origin, b->origin);
+		return dictionary_compare(&rows->names.dictionary, a->origin, b->origin);
 	if (rows->shape.has_seq && a->seq != b->seq)
 		return a->seq < b->seq ? -1 : 1;
-	return compare_names(rows, a->case_id, b->case_id);
+	return dictionary_compare(&rows->names.dictionary, a->case_id, b->case_id);
 }
 
 int

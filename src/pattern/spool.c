@@ -29,7 +29,7 @@ void
 spool_free(Spool *spool)
 {
 	if (spool->file)
-		BufFileClose(spool->file);
+		temp_file_close(spool->file);
 	budget_free(spool->budget, spool->block);
 	budget_free(spool->budget, spool->pieces);
 	budget_free(spool->budget, spool);
@@ -44,12 +44,9 @@ piece_room(Size words)
 static void
 write_pieces(Spool *spool)
 {
-	MemoryContext caller = MemoryContextSwitchTo(spool->budget->context);
-
 	if (spool->file == NULL)
-		spool->file = BufFileCreateTemp(false);
-	MemoryContextSwitchTo(caller);
-	BufFileWrite(spool->file, spool->pieces, spool->pieces_used);
+		spool->file = temp_file_create(spool->budget);
+	temp_file_write(spool->file, spool->pieces, spool->pieces_used);
 	spool->pieces_used = 0;
 }
 
@@ -93,7 +90,6 @@ spool_add(Spool *spool, Size size)
 
 	row->size = (uint32) size;
 	spool->used += size;
-	spool->rows++;
 	return row;
 }
 
@@ -110,8 +106,8 @@ void
 spool_rewind(Spool *spool)
 {
 	spool->used = spool->read = spool->pieces_read = 0;
-	if (spool->file && BufFileSeek(spool->file, 0, 0, SEEK_SET) != 0)
-		ereport(ERROR, errcode_for_file_access(), errmsg("could not rewind a temporary file"));
+	if (spool->file)
+		temp_file_rewind(spool->file);
 }
 
 /* Each piece was made in this same memory, so it fits. */
@@ -119,13 +115,13 @@ static const Piece *
 read_piece(Spool *spool)
 {
 	Piece *piece = (Piece *) spool->pieces;
-	Size length = BufFileRead(spool->file, piece, sizeof(Piece));
 
-	if (length == 0)
+	if (!temp_file_has_more(spool->file))
 		return NULL;
-	if (length < sizeof(Piece) || piece->bytes > spool->pieces_capacity ||
-		BufFileRead(spool->file, piece + 1, piece->bytes - length) != piece->bytes - length)
+	temp_file_read(spool->file, piece, sizeof(Piece));
+	if (piece->bytes < sizeof(Piece) || piece->bytes > spool->pieces_capacity)
 		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("a temporary file is cut short"));
+	temp_file_read(spool->file, piece + 1, piece->bytes - sizeof(Piece));
 	return piece;
 }
 

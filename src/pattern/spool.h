@@ -7,9 +7,7 @@
 #ifndef EVENTMINE_SPOOL_H
 #define EVENTMINE_SPOOL_H
 
-#include "storage/buffile.h"
-
-#include "core/budget.h"
+#include "core/temp_file.h"
 #include "pattern/clock.h"
 
 /* A record of the row's fields follows it. */
@@ -33,8 +31,7 @@ typedef struct Spool
 	Size pieces_capacity;
 	Size pieces_used;
 	Size pieces_read;
-	BufFile *file; /* has the pieces, once they pass the limit */
-	uint64 rows;
+	TempFile *file; /* has the pieces, once they pass the limit */
 } Spool;
 
 extern Spool *spool_create(Budget *budget, Size memory);

@@ -4,7 +4,7 @@
 #ifndef EVENTMINE_FOLLOWS_GRAPH_H
 #define EVENTMINE_FOLLOWS_GRAPH_H
 
-#include "process/bit_set.h"
+#include "core/bit_set.h"
 #include "process/sublog.h"
 
 typedef struct FollowsGraph

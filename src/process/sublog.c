@@ -1,6 +1,6 @@
 #include "postgres.h"
 
-#include "process/bit_set.h"
+#include "core/bit_set.h"
 #include "process/sublog.h"
 
 static Sublog *

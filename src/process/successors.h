@@ -10,9 +10,9 @@
 #ifndef EVENTMINE_SUCCESSORS_H
 #define EVENTMINE_SUCCESSORS_H
 
+#include "core/pair_table.h"
 #include "process/estimate.h"
 #include "process/markings.h"
-#include "core/pair_table.h"
 
 /* In place of an activity, when no event is left. */
 #define END_OF_TRACE (PG_UINT32_MAX - 1)

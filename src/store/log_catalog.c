@@ -6,8 +6,8 @@
 
 #include "core/names.h"
 #include "core/privileges.h"
-#include "store/log_catalog.h"
 #include "core/query.h"
+#include "store/log_catalog.h"
 
 #define INSERT_LOG "INSERT INTO eventmine._log (log) VALUES ($1) ON CONFLICT (log) "
 #define DELETE_LOG "DELETE FROM eventmine._log WHERE log = $1"

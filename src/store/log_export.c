@@ -7,6 +7,7 @@
 #include "utils/timestamp.h"
 
 #include "core/progress.h"
+#include "core/query.h"
 #include "core/value.h"
 #include "format/xes_json.h"
 #include "format/xes_value.h"
@@ -14,7 +15,6 @@
 #include "store/log_catalog.h"
 #include "store/log_export.h"
 #include "store/pipeline_export.h"
-#include "core/query.h"
 #include "store/standard_keys.h"
 
 #define MAX_QUOTED_BYTES 200

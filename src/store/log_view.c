@@ -4,11 +4,11 @@
 #include "utils/builtins.h"
 
 #include "core/names.h"
+#include "core/query.h"
 #include "format/column_names.h"
 #include "format/table_writer.h"
 #include "store/log_catalog.h"
 #include "store/log_view.h"
-#include "core/query.h"
 #include "store/standard_keys.h"
 
 /*

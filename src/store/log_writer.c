@@ -9,13 +9,13 @@
 #include "utils/timestamp.h"
 
 #include "core/clip.h"
+#include "core/query.h"
+#include "core/row_writer.h"
 #include "format/xes_json.h"
 #include "format/xes_value.h"
 #include "format/xes_writer.h"
 #include "store/log_writer.h"
 #include "store/pipeline_fill.h"
-#include "core/query.h"
-#include "core/row_writer.h"
 #include "store/standard_keys.h"
 
 #define MAX_QUOTED_BYTES 60

@@ -5,9 +5,9 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "core/query.h"
 #include "store/pipeline_containers.h"
 #include "store/pipeline_ids.h"
-#include "core/query.h"
 
 struct Containers
 {

@@ -8,9 +8,9 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "core/query.h"
 #include "store/pipeline_containers.h"
 #include "store/pipeline_export.h"
-#include "core/query.h"
 
 const char *const pipeline_extension_xml =
 	"<extension name=\"Pipeline\" prefix=\"pipeline\" uri=\"urn:eventmine:pipeline.xesext\"/>";

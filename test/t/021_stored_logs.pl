@@ -6,7 +6,6 @@ use FindBin;
 use lib $FindBin::RealBin;
 
 use EventmineTest;
-use IPC::Run;
 use Test::More;
 
 my $node = start_node('stored_logs');
@@ -28,49 +27,16 @@ sub importing
 
 sub value_of { return $node->safe_psql($_[1] // 'postgres', $_[0]); }
 
-sub session
-{
-	my $session = { input => '', output => '' };
-
-	$session->{run} = IPC::Run::start([ 'psql', '-XAtq', '-d', $node->connstr('postgres') ],
-		'<', \$session->{input}, '>&', \$session->{output}, IPC::Run::timeout(120));
-	return $session;
-}
-
-# Runs the second statement while the first has yet to commit, and returns what it printed.
-sub beside
-{
-	my ($first, $second, $waits) = @_;
-	my ($early, $late) = (session(), session());
-
-	$early->{input} = "BEGIN; $first\n\\echo ready\n";
-	$early->{run}->pump until $early->{output} =~ /ready/;
-	$late->{input} = "$second\n\\echo done\n";
-	$late->{run}->pump_nb while length $late->{input};
-	if ($waits)
-	{
-		$node->poll_query_until('postgres', 'SELECT count(*) = 1 FROM pg_locks WHERE NOT granted')
-		  or die 'it did not wait';
-	}
-	else
-	{
-		$late->{run}->pump until $late->{output} =~ /done/;
-	}
-	$early->{input} = "COMMIT;\n";
-	$_->{run}->finish for $early, $late;
-	return $late->{output};
-}
-
 my $counts = 'SELECT log, count(*), count(DISTINCT id) FROM eventmine.log_events GROUP BY 1 ORDER BY 1';
 
-like(beside(importing('a', 'false'), importing('b', 'true'), 0),
+like(beside($node, importing('a', 'false'), importing('b', 'true'), 0),
 	qr/^30000$/m, 'imports of two logs do not wait for each other');
-like(beside(importing('c', 'false'), importing('c', 'false'), 1),
+like(beside($node, importing('c', 'false'), importing('c', 'false'), 1),
 	qr/already exists/, 'of two imports under one name, the later is refused');
-like(beside(importing('c', 'true'), importing('c', 'true'), 1),
+like(beside($node, importing('c', 'true'), importing('c', 'true'), 1),
 	qr/^30000$/m, 'of two replacements, the later replaces the earlier');
-beside(importing('b', 'true'), "SELECT eventmine.drop_log('b');", 1);
-beside(importing('d', 'false'), "SELECT eventmine.drop_log('d');", 1);
+beside($node, importing('b', 'true'), "SELECT eventmine.drop_log('b');", 1);
+beside($node, importing('d', 'false'), "SELECT eventmine.drop_log('d');", 1);
 is(value_of($counts), "a|30000|30000\nc|30000|30000", 'a drop takes all that it waited for');
 
 my $size = "SELECT pg_relation_size('eventmine._event')";

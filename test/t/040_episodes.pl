@@ -6,7 +6,6 @@ use FindBin;
 use lib $FindBin::RealBin;
 
 use EventmineTest;
-use IPC::Run;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
@@ -15,40 +14,6 @@ my $node = start_node('episodes', 'client_min_messages = warning');
 sub value_of { return $node->safe_psql($_[1] // 'postgres', $_[0]); }
 
 sub messages_of { return ($node->psql('postgres', $_[0]))[2]; }
-
-sub session
-{
-	my $session = { input => $_[0], output => '' };
-
-	$session->{run} = IPC::Run::start([ 'psql', '-XAtq', '-d', $node->connstr('postgres') ],
-		'<', \$session->{input}, '>&', \$session->{output}, IPC::Run::timeout(120));
-	$session->{run}->pump_nb while length $session->{input};
-	return $session;
-}
-
-# Runs the second statement while the first has yet to commit, and returns what it printed.
-sub beside
-{
-	my ($first, $second, $waits) = @_;
-	my $early = session("BEGIN; $first;\n\\echo ready\n");
-
-	$early->{run}->pump until $early->{output} =~ /ready/;
-
-	my $late = session("$second;\n\\echo done\n");
-
-	if ($waits)
-	{
-		$node->poll_query_until('postgres', 'SELECT count(*) = 1 FROM pg_locks WHERE NOT granted')
-		  or die 'it did not wait';
-	}
-	else
-	{
-		$late->{run}->pump until $late->{output} =~ /done/;
-	}
-	$early->{input} = "COMMIT;\n";
-	$_->{run}->finish for $early, $late;
-	return $late->{output};
-}
 
 # Every third event hears from the one before it, which is on another of the four origins.
 value_of(
@@ -86,16 +51,17 @@ sub equals_batch
 }
 
 create($_, 'last_events => 1200') for 'queue', 'other', 'crowd';
-like(beside(appending('queue', 'seq <= 100'), appending('queue', 'seq <= 150'), 1),
+like(beside($node, appending('queue', 'seq <= 100'), appending('queue', 'seq <= 150'), 1),
 	qr/^50\|0\|0\|0$/m, 'an append waits for the one before it, and then sees its rows');
-like(beside(appending('queue', 'seq <= 200'), appending('other', 'seq <= 10'), 0),
+like(beside($node, appending('queue', 'seq <= 200'), appending('other', 'seq <= 10'), 0),
 	qr/^10\|0\|0\|0$/m, 'appends to two streams do not wait for each other');
-is( beside(appending('queue', 'seq <= 300'), "SELECT * FROM eventmine.stream_episodes('queue')", 0),
+is( beside($node, appending('queue', 'seq <= 300'), "SELECT * FROM eventmine.stream_episodes('queue')", 0),
 	value_of("SELECT * FROM eventmine.episodes('SELECT * FROM log WHERE seq <= 200', $mining)")
 	  . "\ndone\n",
 	'a reader does not wait, and sees what was committed');
 like(
 	beside(
+		$node,
 		appending('queue', 'seq <= 400'),
 		'BEGIN ISOLATION LEVEL REPEATABLE READ; ' . appending('queue', 'seq <= 500'), 1),
 	qr/could not serialize/,
@@ -103,18 +69,18 @@ like(
 value_of(appending('queue', 'true'));
 equals_batch('queue', 'last_events => 1200', 'after queued appends');
 
-beside(appending('other', 'seq <= 20'), "SELECT eventmine.drop_episode_stream('other')", 1);
+beside($node, appending('other', 'seq <= 20'), "SELECT eventmine.drop_episode_stream('other')", 1);
 is(value_of("SELECT count(*) FROM eventmine._episode_event WHERE stream = 'other'"),
 	0, 'a drop takes the rows that it waited for');
 create('other', 'last_events => 10');
-like(beside("SELECT eventmine.drop_episode_stream('other')", appending('other', 'true'), 1),
+like(beside($node, "SELECT eventmine.drop_episode_stream('other')", appending('other', 'true'), 1),
 	qr/does not exist/, 'an append that waited for a drop fails');
 
 # Two sessions send each origin's rows, so that half of the appends are retries.
 my @senders = map {
 	my $origin = $_ % 4;
 
-	session(join '',
+	start_session($node, join '',
 		map { appending('crowd', "origin = $origin AND (seq - 1) / 60 = $_") . ";\n" } 0 .. 19)
 } 0 .. 7;
 my $accepted = 0;
@@ -132,7 +98,7 @@ create('lasting', $window);
 value_of(appending('lasting', 'seq <= CASE origin WHEN 1 THEN 680 ELSE 700 END'));
 
 my $before = value_of(totals('lasting'));
-my $unfinished = session('BEGIN; ' . appending('lasting', 'seq <= 900') . ";\n\\echo ready\n");
+my $unfinished = start_session($node, 'BEGIN; ' . appending('lasting', 'seq <= 900') . ";\n\\echo ready\n");
 
 like($before, qr/^695\|[1-9]\d*\|0\|0$/, 'rows are waiting');
 $unfinished->{run}->pump until $unfinished->{output} =~ /ready/;

@@ -8,7 +8,6 @@ use lib $FindBin::RealBin;
 
 use EventmineCalls;
 use EventmineTest;
-use IPC::Run;
 use PostgreSQL::Test::Utils;
 use Test::More;
 use Time::HiRes qw(sleep time);
@@ -32,10 +31,8 @@ sub value_of { return $node->safe_psql('postgres', $_[0]); }
 
 sub session
 {
-	my $session = { input => '', output => '' };
+	my $session = start_session($node, '', 900);
 
-	$session->{run} = IPC::Run::start([ 'psql', '-XAtq', '-d', $node->connstr('postgres') ],
-		'<', \$session->{input}, '>&', \$session->{output}, IPC::Run::timeout(900));
 	$session->{pid} = ask($session, 'SELECT pg_backend_pid();');
 	return $session;
 }

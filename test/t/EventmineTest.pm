@@ -5,9 +5,10 @@ use strict;
 use warnings;
 
 use Exporter 'import';
+use IPC::Run;
 use PostgreSQL::Test::Cluster;
 
-our @EXPORT = qw(start_node log_query rules_query known_rules run_sql);
+our @EXPORT = qw(start_node log_query rules_query known_rules run_sql start_session beside);
 
 my @CHAIN_LENGTHS = (2, 4, 5, 8);
 
@@ -77,6 +78,42 @@ sub run_sql
 		stderr => \$messages,
 		on_error_die => 1);
 	return ($output, $messages);
+}
+
+# A psql that stays open, and has been sent the input. It dies after so many seconds, or 120.
+sub start_session
+{
+	my ($node, $input, $seconds) = @_;
+	my $session = { input => $input, output => '' };
+
+	$session->{run} = IPC::Run::start([ 'psql', '-XAtq', '-d', $node->connstr('postgres') ],
+		'<', \$session->{input}, '>&', \$session->{output}, IPC::Run::timeout($seconds // 120));
+	$session->{run}->pump_nb while length $session->{input};
+	return $session;
+}
+
+# Runs the second statement while the first has yet to commit, and returns what it printed.
+sub beside
+{
+	my ($node, $first, $second, $waits) = @_;
+	my $early = start_session($node, "BEGIN; $first;\n\\echo ready\n");
+
+	$early->{run}->pump until $early->{output} =~ /ready/;
+
+	my $late = start_session($node, "$second;\n\\echo done\n");
+
+	if ($waits)
+	{
+		$node->poll_query_until('postgres', 'SELECT count(*) = 1 FROM pg_locks WHERE NOT granted')
+		  or die 'it did not wait';
+	}
+	else
+	{
+		$late->{run}->pump until $late->{output} =~ /done/;
+	}
+	$early->{input} = "COMMIT;\n";
+	$_->{run}->finish for $early, $late;
+	return $late->{output};
 }
 
 1;

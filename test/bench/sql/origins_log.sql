@@ -2,8 +2,7 @@
 -- In each 100 rows, the first :concurrent run side by side, and a fifth of those receive a message
 -- that another origin has just sent. Each of the rest hears from the row before it.
 
-CREATE FUNCTION pg_temp.draw(id bigint, seed int, below int) RETURNS int
-RETURN (hashint8extended(id, seed) >> 1 & 4294967295) % below;
+\ir draw.sql
 
 CREATE TABLE :"table" AS
 WITH drawn AS (

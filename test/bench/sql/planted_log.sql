@@ -2,8 +2,7 @@
 -- Each 20 rows hold one of :chains chains, 'ask3 -> work3 -> answer3' for one, whose steps pass a
 -- message from origin to origin. The other rows are noise, of 200 activities.
 
-CREATE FUNCTION pg_temp.draw(id bigint, seed int, below int) RETURNS int
-RETURN (hashint8extended(id, seed) >> 1 & 4294967295) % below;
+\ir draw.sql
 
 CREATE TABLE :"table" AS
 SELECT 'h' || coalesce((chain + step) % 4, pg_temp.draw(id, 14, 4)) AS origin, id AS seq,

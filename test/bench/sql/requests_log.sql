@@ -2,8 +2,7 @@
 -- A request has ten events: a front end calls two services at once, and waits for both.
 -- A hundred requests are under way at a time.
 
-CREATE FUNCTION pg_temp.draw(id bigint, seed int, below int) RETURNS int
-RETURN (hashint8extended(id, seed) >> 1 & 4294967295) % below;
+\ir draw.sql
 
 CREATE TABLE :"table" AS
 SELECT request AS case_id, 'h' || (pg_temp.draw(request, 11, :origins) + hop) % :origins AS origin,

@@ -1,7 +1,6 @@
 -- Makes the tables :quotes and :ticks, of :events rows each. They are the same on every run.
 
-CREATE FUNCTION pg_temp.draw(id bigint, seed int, below int) RETURNS int
-RETURN (hashint8extended(id, seed) >> 1 & 4294967295) % below;
+\ir draw.sql
 
 -- 20 kinds of event and 100 partitions, as in the SASE 1.0 example Q2.
 CREATE TABLE :quotes AS
