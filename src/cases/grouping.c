@@ -38,21 +38,6 @@ grouping_copy(Grouping *to, const Grouping *from)
 	to->correlated_events = from->correlated_events;
 }
 
-static bool
-are_all_keys(const List *atoms)
-{
-	ListCell *cell;
-
-	foreach(cell, atoms)
-	{
-		const AtomicRule *atom = lfirst(cell);
-
-		if (attribute_compare(atom->left, atom->right) != 0)
-			return false;
-	}
-	return true;
-}
-
 static void
 extend_tuples(const EventLog *log, Dictionary *tuples, uint32 *side, const Attribute *attribute)
 {
@@ -149,7 +134,8 @@ grouping_add(Grouping *grouping, const List *atoms)
 {
 	const EventLog *log = grouping->log;
 	const AtomicRule *first = linitial(atoms);
-	Sides sides = {.is_key = are_all_keys(atoms), .id_count = log->set->dictionary.count};
+	Sides sides = {.is_key = rule_keys_of_atoms(atoms) != NIL,
+				   .id_count = log->set->dictionary.count};
 
 	if (list_length(atoms) == 1)
 	{

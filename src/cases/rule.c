@@ -253,14 +253,12 @@ rule_attributes(const Rule *rule)
 }
 
 List *
-rule_keys(const Rule *rule)
+rule_keys_of_atoms(const List *atoms)
 {
 	List *keys = NIL;
 	ListCell *cell;
 
-	if (list_length(rule->alternatives) > 1)
-		return NIL;
-	foreach(cell, linitial(rule->alternatives))
+	foreach(cell, atoms)
 	{
 		AtomicRule *atom = lfirst(cell);
 
@@ -269,4 +267,11 @@ rule_keys(const Rule *rule)
 		keys = lappend(keys, atom->left);
 	}
 	return keys;
+}
+
+List *
+rule_keys(const Rule *rule)
+{
+	return list_length(rule->alternatives) > 1 ? NIL
+											   : rule_keys_of_atoms(linitial(rule->alternatives));
 }

@@ -37,5 +37,6 @@ extern List *rule_attributes(const Rule *rule);
 
 /* The attributes of a key rule or of an AND of them, as written. NIL for any other rule. */
 extern List *rule_keys(const Rule *rule);
+extern List *rule_keys_of_atoms(const List *atoms);
 
 #endif

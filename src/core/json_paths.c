@@ -33,16 +33,10 @@ create_path(JsonPaths *paths, Value key)
 	return path;
 }
 
-static Value
-key_of(const char *name)
-{
-	return (Value){.data = name, .length = (uint32) strlen(name)};
-}
-
 JsonPath *
 json_paths_add_root(JsonPaths *paths, int source_column, const char *name)
 {
-	JsonPath *root = create_path(paths, key_of(name));
+	JsonPath *root = create_path(paths, value_of_string(name));
 
 	root->source_column = source_column;
 	paths->roots = lappend(paths->roots, root);
@@ -183,7 +177,7 @@ json_paths_want(JsonPaths *paths, JsonPath *root, const Attribute *attribute)
 	ListCell *key;
 
 	foreach(key, attribute->path)
-		path = find_child(paths, path, key_of(lfirst(key)), true);
+		path = find_child(paths, path, value_of_string(lfirst(key)), true);
 	if (attribute->expands)
 		expand(path);
 	else

@@ -29,11 +29,4 @@ name_set_count(const NameSet *set)
 	return set->dictionary.count;
 }
 
-/* Takes NULL too. */
-static inline Value
-value_of_string(const char *string)
-{
-	return (Value){.data = string, .length = string ? strlen(string) : 0};
-}
-
 #endif

@@ -18,6 +18,13 @@ typedef struct Value
 	uint32 hash; /* set by dictionary_prepare() */
 } Value;
 
+/* Takes NULL too. */
+static inline Value
+value_of_string(const char *string)
+{
+	return (Value){.data = string, .length = string ? strlen(string) : 0};
+}
+
 static inline uint64
 load_word(const void *unaligned)
 {

@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "core/buckets.h"
 #include "core/progress.h"
 #include "correlate/attribute_sets.h"
 
@@ -66,6 +67,35 @@ attribute_sets_add(AttributeSets *sets, int attribute, const uint32 *values, Siz
 		*set = successor;
 	}
 	CHECK_FOR_INTERRUPTS();
+}
+
+Mentions
+mentions_create(Budget *budget, Size capacity)
+{
+	return (Mentions){.values = budget_array(budget, uint32, capacity),
+					  .attributes = budget_array(budget, uint32, capacity)};
+}
+
+void
+attribute_sets_of_mentions(AttributeSets *sets, Budget *budget, uint32 value_count,
+						   Mentions *mentions, int attribute_count)
+{
+	Buckets values =
+		buckets_fill(budget, mentions->attributes, NULL, mentions->count, attribute_count);
+
+	for (uint32 at = 0; at < mentions->count; at++)
+	{
+		allow_cancel(at);
+		values.items[at] = mentions->values[values.items[at]];
+	}
+	budget_free(budget, mentions->values);
+	budget_free(budget, mentions->attributes);
+
+	attribute_sets_init(sets, budget, value_count);
+	for (int attribute = 0; attribute < attribute_count; attribute++)
+		attribute_sets_add(sets, attribute, values.items + values.starts[attribute],
+						   buckets_size(&values, attribute));
+	buckets_free(budget, &values);
 }
 
 /* Returns, for each node, the number of values whose sets begin with it. */

@@ -50,12 +50,33 @@ typedef struct Tally
 	Size capacity;
 } Tally;
 
+/* That a value is in an attribute, in any order and any number of times. */
+typedef struct Mentions
+{
+	uint32 *values;
+	uint32 *attributes;
+	uint32 count;
+} Mentions;
+
+extern Mentions mentions_create(Budget *budget, Size capacity);
+
+static inline void
+mentions_add(Mentions *mentions, uint32 value, AttributeNumber attribute)
+{
+	mentions->values[mentions->count] = value;
+	mentions->attributes[mentions->count++] = attribute;
+}
+
 extern void attribute_sets_init(AttributeSets *sets, Budget *budget, uint32 value_count);
 extern void attribute_sets_free(AttributeSets *sets);
 
 /* Attributes must come in ascending order, each in any number of calls. */
 extern void attribute_sets_add(AttributeSets *sets, int attribute, const uint32 *values,
 							   Size count);
+
+/* In place of attribute_sets_init() and attribute_sets_add(). Frees the mentions. */
+extern void attribute_sets_of_mentions(AttributeSets *sets, Budget *budget, uint32 value_count,
+									   Mentions *mentions, int attribute_count);
 
 extern void attribute_sets_tally(const AttributeSets *sets, int attribute_count, Tally *tally);
 

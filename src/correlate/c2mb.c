@@ -46,13 +46,6 @@ list_cells(const ColumnSet *set)
 	return cells;
 }
 
-static int
-compare_values(const void *a, const void *b, void *dictionary)
-{
-	return value_compare(dictionary_value(dictionary, *(const uint32 *) a),
-						 dictionary_value(dictionary, *(const uint32 *) b));
-}
-
 static uint32 *
 sort_values(ColumnSet *set)
 {
@@ -60,8 +53,7 @@ sort_values(ColumnSet *set)
 
 	for (uint32 value = 0; value < set->dictionary.count; value++)
 		values[value] = value;
-	qsort_interruptible(values, set->dictionary.count, sizeof(uint32), compare_values,
-						&set->dictionary);
+	dictionary_sort_ids(&set->dictionary, values, set->dictionary.count);
 	return values;
 }
 

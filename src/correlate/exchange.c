@@ -2,6 +2,7 @@
 
 #include "port/pg_bitutils.h"
 
+#include "core/bit_set.h"
 #include "core/buckets.h"
 #include "correlate/boards.h"
 #include "correlate/exchange.h"
@@ -26,9 +27,7 @@ typedef struct Merge
 {
 	Dictionary values;
 	uint32 *crew_ids;
-	uint32 *occurrence_values;
-	uint32 *occurrence_attributes;
-	uint32 occurrences;
+	Mentions mentions;
 } Merge;
 
 /* The buckets are nearly in the order of their hashes, so both passes run straight through memory.
@@ -48,11 +47,7 @@ post_hashes(Crew *crew, const Dictionary *dictionary, int shift, Size words)
 
 		/* An empty slot's hash of 0 does no harm, and is cheaper than a branch. */
 		for (int slot = 0; slot < BUCKET_SLOTS; slot++)
-		{
-			uint32 bit = bucket->hashes[slot] >> shift;
-
-			bitmap[bit / 64] |= UINT64CONST(1) << (bit % 64);
-		}
+			bit_set_add(bitmap, bucket->hashes[slot] >> shift);
 	}
 }
 
@@ -97,11 +92,7 @@ address_values(Crew *crew, const Exchange *exchange)
 
 		allow_cancel(at);
 		for (int slot = 0; slot < BUCKET_SLOTS; slot++)
-		{
-			uint32 bit = bucket->hashes[slot] >> shift;
-
-			seen |= (others[bit / 64] >> (bit % 64) & 1) << slot;
-		}
+			seen |= (uint32) bit_set_has(others, bucket->hashes[slot] >> shift) << slot;
 		for (seen &= (1 << bucket_filled_slots(bucket)) - 1; seen != 0; seen &= seen - 1)
 		{
 			int slot = pg_rightmost_one_pos32(seen);
@@ -210,34 +201,10 @@ merge_parcel(Merge *merge, char *post, const Parcel *parcel)
 			else
 				senders_ids[first + i] = merge->crew_ids[ids[i]];
 			for (int left = read_number(&numbers); left > 0; left--)
-			{
-				merge->occurrence_values[merge->occurrences] = ids[i];
-				merge->occurrence_attributes[merge->occurrences++] = read_number(&numbers);
-			}
+				mentions_add(&merge->mentions, ids[i], read_number(&numbers));
 		}
 		CHECK_FOR_INTERRUPTS();
 	}
-}
-
-static void
-tally_merge(const Merge *merge, Budget *budget, int attribute_count, Tally *tally)
-{
-	Buckets by_attribute = buckets_fill(budget, merge->occurrence_attributes, NULL,
-										merge->occurrences, attribute_count);
-	AttributeSets sets;
-
-	for (uint32 i = 0; i < merge->occurrences; i++)
-	{
-		allow_cancel(i);
-		by_attribute.items[i] = merge->occurrence_values[by_attribute.items[i]];
-	}
-	attribute_sets_init(&sets, budget, merge->values.count);
-	for (int attribute = 0; attribute < attribute_count; attribute++)
-		attribute_sets_add(&sets, attribute, by_attribute.items + by_attribute.starts[attribute],
-						   buckets_size(&by_attribute, attribute));
-	attribute_sets_tally(&sets, attribute_count, tally);
-	attribute_sets_free(&sets);
-	buckets_free(budget, &by_attribute);
 }
 
 static void
@@ -246,7 +213,7 @@ merge_parcels(Crew *crew, int attribute_count, Tally *tally)
 	Budget *budget = crew->budget;
 	uint32 largest = 0;
 	Size values = 0;
-	Size occurrences = 0;
+	Size mentions = 0;
 
 	for (int member = 0; member < crew->size; member++)
 	{
@@ -254,13 +221,13 @@ merge_parcels(Crew *crew, int attribute_count, Tally *tally)
 
 		largest = Max(largest, parcel->values);
 		values += parcel->values;
-		occurrences += parcel->attributes;
+		mentions += parcel->attributes;
 	}
-	crew_check_count(occurrences);
+	crew_check_count(mentions);
 
 	Merge merge = {.crew_ids = budget_array(budget, uint32, values),
-				   .occurrence_values = budget_array(budget, uint32, occurrences),
-				   .occurrence_attributes = budget_array(budget, uint32, occurrences)};
+				   .mentions = mentions_create(budget, mentions)};
+	AttributeSets sets;
 
 	dictionary_init(&merge.values, budget, dictionary_random_seed());
 	dictionary_reserve(&merge.values, largest + largest / 2);
@@ -272,9 +239,9 @@ merge_parcels(Crew *crew, int attribute_count, Tally *tally)
 	}
 	dictionary_free(&merge.values);
 	budget_free(budget, merge.crew_ids);
-	tally_merge(&merge, budget, attribute_count, tally);
-	budget_free(budget, merge.occurrence_values);
-	budget_free(budget, merge.occurrence_attributes);
+	attribute_sets_of_mentions(&sets, budget, merge.values.count, &merge.mentions, attribute_count);
+	attribute_sets_tally(&sets, attribute_count, tally);
+	attribute_sets_free(&sets);
 }
 
 static uint32 *

@@ -1,8 +1,8 @@
 #include "postgres.h"
 
 #include "correlate/spill.h"
-#include "correlate/spilled_verify.h"
 #include "correlate/value_parts.h"
+#include "correlate/verify.h"
 
 /* To end a run, or to finish in memory: its sets of attributes, or what verifying takes. */
 #define BYTES_PER_VALUE 8
@@ -231,7 +231,12 @@ spill_verify(Spill *spill, Candidates *candidates)
 	TempFile **files = split_by_attribute(spill, candidates);
 
 	spill_free(spill);
-	spilled_verify(files, spill->shared_count, candidates, spill->budget, spill->set->progress);
+	spill->budget->hint = "Even with temporary files, each value that attributes share takes over "
+						  "four bytes. Raise eventmine.max_memory, or read fewer attributes.";
+
+	/* No rule has been given to a group, so all are in the first. */
+	verify_group(&(GroupCells){.files = files, .id_count = spill->shared_count + 1},
+				 candidates->rules, candidates->count, 0, spill->budget, spill->set->progress);
 	for (int i = 0; i < spill->set->column_count; i++)
 		if (files[i])
 			temp_file_close(files[i]);

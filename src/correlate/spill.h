@@ -4,8 +4,8 @@
  * Whenever the events read so far fill the memory, they become a run: their values go to parts by
  * hash, their cells to a file, and reading goes on with an empty dictionary. Counting the parts
  * gives the profile, and a number for each value that attributes share. The runs' cells are then
- * put in those numbers, and each rule is verified over its two attributes' files. That needs a
- * little over four bytes of memory for each shared value.
+ * put in those numbers, and each rule is verified over its two attributes' files. That needs up
+ * to four and a half bytes of memory for each shared value.
  */
 #ifndef EVENTMINE_SPILL_H
 #define EVENTMINE_SPILL_H

@@ -1,6 +1,5 @@
 #include "postgres.h"
 
-#include "core/buckets.h"
 #include "core/dictionary.h"
 #include "core/scratch.h"
 #include "core/temp_file.h"
@@ -48,8 +47,7 @@ typedef struct Loaded
 {
 	Dictionary dictionary;
 	uint32 *id_of_record;
-	uint32 *record_of_mention;
-	uint32 *attribute_of_mention;
+	Mentions mentions;
 } Loaded;
 
 Size
@@ -135,11 +133,9 @@ static Loaded
 load(const Part *part, const ValueCounts *counts, Budget *budget)
 {
 	Loaded loaded = {.id_of_record = budget_array(budget, uint32, part->records),
-					 .record_of_mention = budget_array(budget, uint32, part->mentions),
-					 .attribute_of_mention = budget_array(budget, uint32, part->mentions)};
+					 .mentions = mentions_create(budget, part->mentions)};
 	AttributeNumber *attributes = budget_array(budget, AttributeNumber, counts->attribute_count);
 	Value batch[DICTIONARY_BATCH];
-	uint32 mentions = 0;
 	Scratch scratch;
 
 	scratch_init(&scratch, budget, SCRATCH_BYTES);
@@ -148,6 +144,7 @@ load(const Part *part, const ValueCounts *counts, Budget *budget)
 	for (uint32 record = 0; record < part->records;)
 	{
 		uint32 first = record;
+		uint32 first_mention = loaded.mentions.count;
 
 		scratch_reset(&scratch);
 		for (; record < part->records && record - first < DICTIONARY_BATCH &&
@@ -157,14 +154,15 @@ load(const Part *part, const ValueCounts *counts, Budget *budget)
 			int count;
 
 			batch[record - first] = read_record(part->file, &scratch, attributes, &count);
-			for (int i = 0; i < count; i++, mentions++)
-			{
-				loaded.record_of_mention[mentions] = record;
-				loaded.attribute_of_mention[mentions] = counts->renumbered[attributes[i]];
-			}
+			for (int i = 0; i < count; i++)
+				mentions_add(&loaded.mentions, record, counts->renumbered[attributes[i]]);
 		}
 		dictionary_add(&loaded.dictionary, batch, (int) (record - first),
 					   loaded.id_of_record + first);
+
+		/* The records have stood for their values until now. */
+		for (uint32 at = first_mention; at < loaded.mentions.count; at++)
+			loaded.mentions.values[at] = loaded.id_of_record[loaded.mentions.values[at]];
 		progress_advance(counts->progress, record - first);
 	}
 	return loaded;
@@ -208,22 +206,7 @@ count_in_memory(const Part *part, ValueCounts *counts, TempFile *numbers, Budget
 	uint32 values = loaded.dictionary.count;
 
 	dictionary_free(&loaded.dictionary);
-
-	Buckets mentions = buckets_fill(own, loaded.attribute_of_mention, NULL, (uint32) part->mentions,
-									counts->attribute_count);
-
-	for (uint32 at = 0; at < part->mentions; at++)
-	{
-		allow_cancel(at);
-		mentions.items[at] = loaded.id_of_record[loaded.record_of_mention[mentions.items[at]]];
-	}
-	budget_free(own, loaded.attribute_of_mention);
-	budget_free(own, loaded.record_of_mention);
-	attribute_sets_init(&sets, own, values);
-	for (int attribute = 0; attribute < counts->attribute_count; attribute++)
-		if (buckets_size(&mentions, attribute) > 0)
-			attribute_sets_add(&sets, attribute, mentions.items + mentions.starts[attribute],
-							   buckets_size(&mentions, attribute));
+	attribute_sets_of_mentions(&sets, own, values, &loaded.mentions, counts->attribute_count);
 	attribute_sets_tally(&sets, counts->attribute_count, &tally);
 	if (numbers)
 		write_numbers(part, &loaded, &sets, counts, numbers);

@@ -5,43 +5,118 @@
  */
 #include "postgres.h"
 
+#include "core/bit_set.h"
 #include "core/union_find.h"
+#include "correlate/value_parts.h"
 #include "correlate/verify.h"
+
+#define NO_ATTRIBUTE (-1)
+
+/*
+ * An array is cleared whole if one place in so many was written, and otherwise place by place. So
+ * clearing costs no more than the rule did, however many rules there are.
+ */
+#define DENSE_ENOUGH 16
+
+/* One attribute of the rule, read a stripe at a time. */
+typedef struct Side
+{
+	int attribute;
+	Stripe *stripe; /* NULL after the last */
+	Size next;
+	Stripe *buffer; /* for a stripe from a file */
+	uint64 *values; /* a bit for each that the attribute holds */
+	uint64 cells;
+} Side;
 
 typedef struct Verifier
 {
+	const GroupCells *cells;
 	Budget *budget;
-
-	/* By value, an attribute that it is in, plus one. A stale mark is still true. */
-	AttributeNumber *in_a;
-	AttributeNumber *in_b;
-	int marked_a;
-
-	uint32 *forest;
-	uint32 *joined; /* the values that are no longer roots, to be set back after the rule */
-	Size joined_capacity;
-	Size joined_count;
+	Side a;
+	Side b;
+	uint32 *forest; /* NULL until an event holds two shared values */
+	uint32 *joined; /* the first values that stopped being roots, and a place to spare */
+	uint32 most_joined;
+	uint32 joins;
 } Verifier;
 
 static void
-mark_values(AttributeNumber *marks, const Column *column, int attribute)
+next_stripe(const GroupCells *cells, Side *side)
 {
-	for (Size s = 0; s < column->stripe_count; s++)
+	CHECK_FOR_INTERRUPTS();
+	if (cells->files)
 	{
-		const uint32 *ids = stripe_ids(column->stripes[s]);
-		uint32 count = column->stripes[s]->cells;
-
-		for (uint32 i = 0; i < count; i++)
-			marks[ids[i]] = (AttributeNumber) (attribute + 1);
-		CHECK_FOR_INTERRUPTS();
+		side->stripe = temp_file_has_more(cells->files[side->attribute]) ? side->buffer : NULL;
+		if (side->stripe)
+			stripe_read(cells->files[side->attribute], side->stripe);
+		return;
 	}
+
+	const Column *column = &cells->columns[side->attribute];
+
+	side->stripe = side->next < column->stripe_count ? column->stripes[side->next++] : NULL;
 }
 
-/* Spreads a block's ids over its events. Returns the events whose value is in the other attribute.
- */
+static void
+first_stripe(const GroupCells *cells, Side *side)
+{
+	if (cells->files)
+		temp_file_rewind(cells->files[side->attribute]);
+	side->next = 0;
+	next_stripe(cells, side);
+}
+
+static void
+unmark_values(const GroupCells *cells, Side *side)
+{
+	uint32 words = bit_set_words(cells->id_count);
+
+	if (side->cells >= words / DENSE_ENOUGH)
+	{
+		memset(side->values, 0, words * sizeof(uint64));
+		return;
+	}
+	for (first_stripe(cells, side); side->stripe; next_stripe(cells, side))
+		for (uint32 cell = 0; cell < side->stripe->cells; cell++)
+			bit_set_remove(side->values, stripe_ids(side->stripe)[cell]);
+}
+
+static void
+mark_values(const Verifier *verifier, Side *side, int attribute)
+{
+	const GroupCells *cells = verifier->cells;
+
+	if (side->attribute == attribute)
+		return;
+	if (side->attribute != NO_ATTRIBUTE)
+		unmark_values(cells, side);
+	else
+	{
+		side->values = budget_array0(verifier->budget, uint64, bit_set_words(cells->id_count));
+		side->buffer = cells->files ? budget_alloc(verifier->budget, MAX_STRIPE_BYTES) : NULL;
+	}
+
+	uint64 *values = side->values;
+
+	side->attribute = attribute;
+	side->cells = 0;
+	for (first_stripe(cells, side); side->stripe; next_stripe(cells, side))
+	{
+		const uint32 *ids = stripe_ids(side->stripe);
+		uint32 count = side->stripe->cells;
+
+		for (uint32 cell = 0; cell < count; cell++)
+			bit_set_add(values, ids[cell]);
+		side->cells += count;
+	}
+	if (cells->files)
+		bit_set_remove(values, UNSHARED);
+}
+
+/* Spreads a block's ids over its events. Returns the events whose value the other side has. */
 static inline uint64
-find_shared(uint64 present, const uint32 **ids, const AttributeNumber *in_other, int other,
-			uint32 by_event[BLOCK_EVENTS])
+find_shared(uint64 present, const uint32 **ids, const uint64 *other, uint32 by_event[BLOCK_EVENTS])
 {
 	const uint32 *next = *ids;
 	uint64 shared = 0;
@@ -52,10 +127,47 @@ find_shared(uint64 present, const uint32 **ids, const AttributeNumber *in_other,
 		uint32 id = *next++;
 
 		by_event[event] = id;
-		shared |= (uint64) (in_other[id] == other + 1) << event;
+		shared |= (uint64) bit_set_has(other, id) << event;
 	}
 	*ids = next;
 	return shared;
+}
+
+static inline void
+join_values(Verifier *verifier, uint64 events, const uint32 *a_values, const uint32 *b_values)
+{
+	if (unlikely(verifier->forest == NULL))
+	{
+		verifier->forest = budget_array0(verifier->budget, uint32, verifier->cells->id_count);
+		verifier->joined = budget_array(verifier->budget, uint32, verifier->most_joined + 1);
+	}
+
+	uint32 most_joined = verifier->most_joined;
+	uint32 joins = verifier->joins;
+
+	for (; events != 0; events &= events - 1)
+	{
+		int event = pg_rightmost_one_pos64(events);
+		uint32 child = union_find_join(verifier->forest, a_values[event], b_values[event]);
+
+		verifier->joined[Min(joins, most_joined)] = child;
+		joins += child != 0;
+	}
+	verifier->joins = joins;
+}
+
+static void
+undo_joins(Verifier *verifier)
+{
+	if (verifier->joins > verifier->most_joined)
+		memset(verifier->forest, 0, verifier->cells->id_count * sizeof(uint32));
+	else
+		for (uint32 join = 0; join < verifier->joins; join++)
+		{
+			allow_cancel(join);
+			verifier->forest[verifier->joined[join]] = 0;
+		}
+	verifier->joins = 0;
 }
 
 /* One of the stripes may be null. */
@@ -69,69 +181,45 @@ verify_stripe(Verifier *verifier, Candidate *rule, Stripe *a, Stripe *b)
 
 	stripe_presence(a, a_present);
 	stripe_presence(b, b_present);
-	budget_reserve(verifier->budget, verifier->joined, verifier->joined_capacity,
-				   verifier->joined_count + (Size) STRIPE_EVENTS);
 	for (int block = 0; block < STRIPE_BLOCKS; block++)
 	{
 		uint32 a_values[BLOCK_EVENTS];
 		uint32 b_values[BLOCK_EVENTS];
 		uint64 a_shared =
-			a ? find_shared(a_present[block], &a_ids, verifier->in_b, rule->b, a_values) : 0;
+			a ? find_shared(a_present[block], &a_ids, verifier->b.values, a_values) : 0;
 		uint64 b_shared =
-			b ? find_shared(b_present[block], &b_ids, verifier->in_a, rule->a, b_values) : 0;
+			b ? find_shared(b_present[block], &b_ids, verifier->a.values, b_values) : 0;
 
 		rule->non_null_events += pg_popcount64(a_present[block] | b_present[block]);
 		rule->correlated_events += pg_popcount64(a_shared | b_shared);
-		for (uint64 both = a_shared & b_shared; both != 0; both &= both - 1)
-		{
-			int event = pg_rightmost_one_pos64(both);
-			uint32 child = union_find_join(verifier->forest, a_values[event], b_values[event]);
-
-			verifier->joined[verifier->joined_count] = child;
-			verifier->joined_count += child != 0;
-		}
+		if (a_shared & b_shared)
+			join_values(verifier, a_shared & b_shared, a_values, b_values);
 	}
-}
-
-static uint32
-next_number(const Column *column, Size next)
-{
-	return next < column->stripe_count ? column->stripes[next]->number : PG_UINT32_MAX;
 }
 
 static void
-verify_reference_rule(Verifier *verifier, const GroupCells *cells, Candidate *rule)
+verify_reference_rule(Verifier *verifier, Candidate *rule)
 {
-	const Column *a = &cells->columns[rule->a];
-	const Column *b = &cells->columns[rule->b];
-	Size next_a = 0;
-	Size next_b = 0;
+	const GroupCells *cells = verifier->cells;
+	Side *a = &verifier->a;
+	Side *b = &verifier->b;
 
-	if (verifier->forest == NULL)
+	mark_values(verifier, a, rule->a);
+	mark_values(verifier, b, rule->b);
+	first_stripe(cells, a);
+	first_stripe(cells, b);
+	while (a->stripe || b->stripe)
 	{
-		verifier->in_a = budget_array0(verifier->budget, AttributeNumber, cells->id_count);
-		verifier->in_b = budget_array0(verifier->budget, AttributeNumber, cells->id_count);
-		verifier->forest = budget_array0(verifier->budget, uint32, cells->id_count);
-	}
-	if (verifier->marked_a != rule->a)
-		mark_values(verifier->in_a, a, verifier->marked_a = rule->a);
-	mark_values(verifier->in_b, b, rule->b);
+		bool takes_a = a->stripe && (!b->stripe || a->stripe->number <= b->stripe->number);
+		bool takes_b = b->stripe && (!a->stripe || b->stripe->number <= a->stripe->number);
 
-	while (next_a < a->stripe_count || next_b < b->stripe_count)
-	{
-		uint32 a_number = next_number(a, next_a);
-		uint32 b_number = next_number(b, next_b);
-
-		verify_stripe(verifier, rule, a_number <= b_number ? a->stripes[next_a++] : NULL,
-					  b_number <= a_number ? b->stripes[next_b++] : NULL);
-		CHECK_FOR_INTERRUPTS();
+		verify_stripe(verifier, rule, takes_a ? a->stripe : NULL, takes_b ? b->stripe : NULL);
+		if (takes_a)
+			next_stripe(cells, a);
+		if (takes_b)
+			next_stripe(cells, b);
 	}
-	rule->instances = rule->values - (uint32) verifier->joined_count;
-	while (verifier->joined_count > 0)
-	{
-		allow_cancel(verifier->joined_count);
-		verifier->forest[verifier->joined[--verifier->joined_count]] = 0;
-	}
+	rule->instances = rule->values - verifier->joins;
 }
 
 void
@@ -145,7 +233,11 @@ Size
 verify_group(const GroupCells *cells, Candidate *rules, Size rule_count, int group, Budget *budget,
 			 Progress *progress)
 {
-	Verifier verifier = {.budget = budget, .marked_a = -1};
+	Verifier verifier = {.cells = cells,
+						 .budget = budget,
+						 .a.attribute = NO_ATTRIBUTE,
+						 .b.attribute = NO_ATTRIBUTE,
+						 .most_joined = cells->id_count / DENSE_ENOUGH};
 	Size verified = 0;
 
 	for (Size i = 0; i < rule_count; i++)
@@ -156,19 +248,22 @@ verify_group(const GroupCells *cells, Candidate *rules, Size rule_count, int gro
 		/* Counting in shared memory would fight other members for the cache line. */
 		Candidate rule = rules[i];
 
+		undo_joins(&verifier);
 		if (rule.a == rule.b)
 			verify_key_rule(&rule);
 		else
-			verify_reference_rule(&verifier, cells, &rule);
+			verify_reference_rule(&verifier, &rule);
 		rules[i].instances = rule.instances;
 		rules[i].correlated_events = rule.correlated_events;
 		rules[i].non_null_events = rule.non_null_events;
 		verified++;
 		progress_advance(progress, 1);
 	}
-	budget_free(budget, verifier.in_a);
-	budget_free(budget, verifier.in_b);
-	budget_free(budget, verifier.forest);
-	budget_free(budget, verifier.joined);
+
+	void *held[] = {verifier.a.values, verifier.a.buffer, verifier.b.values,
+					verifier.b.buffer, verifier.forest,   verifier.joined};
+
+	for (Size i = 0; i < lengthof(held); i++)
+		budget_free(budget, held[i]);
 	return verified;
 }

@@ -1,5 +1,6 @@
 /*
- * RF-GraP's verification: counts the instances of one group's rules over that group's cells.
+ * RF-GraP's verification: counts the instances of one group's rules over that group's cells. It
+ * takes up to four and a half bytes for each id.
  */
 #ifndef EVENTMINE_VERIFY_H
 #define EVENTMINE_VERIFY_H
@@ -7,12 +8,13 @@
 #include "correlate/filter.h"
 
 /*
- * A group's C2MB, held by event rather than by value: a Column for each attribute that its
+ * A group's C2MB, held by event rather than by value: the stripes of each attribute that its
  * reference rules name, with ids below id_count.
  */
 typedef struct GroupCells
 {
-	Column *columns; /* by attribute */
+	Column *columns;  /* by attribute */
+	TempFile **files; /* in place of those; an id here may be UNSHARED */
 	uint32 id_count;
 } GroupCells;
 

@@ -52,6 +52,24 @@ class Spill(DatabaseTest):
             FROM generate_series(1, 40000) i""")
         self.assert_same_in("1MB", calls("documents"))
 
+    def test_small_rules_among_large_ones_leave_no_marks(self):
+        sparse = ", ".join(
+            f"CASE WHEN i <= 30 THEN (hashint4(i * 7 + {n}) & 1023) % 25 + 1 END AS c{n}"
+            for n in range(5)
+        )
+        self.db.run(f"""
+            CREATE TABLE mixed AS SELECT i AS first, {sparse}, i + 2 AS last
+            FROM generate_series(1, 60000) i""")
+        query = calls("mixed")[1]
+        counts = "instances, correlated_events, non_null_events"
+        found = self.db.rows(f"SELECT rule, {counts} FROM ({query}) AS rules")
+        by_grouping = [
+            f"SELECT {counts} FROM eventmine.rule_stats('mixed', '{r[0]}')" for r in found
+        ]
+        self.assertGreater(len(found), 20)
+        self.assertEqual([[row[1:]] for row in found], self.db.results(by_grouping))
+        self.assert_same_in("1MB", [query])
+
     def test_long_values(self):
         draw = Random(1)
         pool = [f"{n}" + "y" * draw.choice([10, 3000, 20_000]) for n in range(600)]
@@ -61,7 +79,7 @@ class Spill(DatabaseTest):
     def test_past_the_limits_that_remain(self):
         source = "SELECT i AS a, i + 1 AS b FROM generate_series(1, 400000) i"
         query = f"SET eventmine.max_memory = '1MB'; {call_text('correlation_rules', source)}"
-        with self.assertRaisesRegex(SqlError, "each value that attributes share takes four bytes"):
+        with self.assertRaisesRegex(SqlError, "each value that attributes share takes over four"):
             self.db.run(query)
         with self.assertRaisesRegex(SqlError, "temp_file_limit"):
             self.db.run(f"SET temp_file_limit = '1MB'; {query}")
