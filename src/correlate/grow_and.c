@@ -18,6 +18,9 @@
 #define MIN_BASE_SIZE 3.0
 #define MIN_PIECE_SIZE 1.5
 
+/* The share of its values that a copy of a column has in the same events. */
+#define MIN_SAME_IN_COPY 0.9
+
 /* See could_be_part_of_id(). */
 #define MAX_TOLD_BY_ACTIVITY 0.5
 #define MAX_TOLD_IF_INTERLEAVED 0.05
@@ -318,25 +321,48 @@ compare_splits(const ListCell *x, const ListCell *y)
 	return p->base->a != q->base->a ? p->base->a - q->base->a : p->key->a - q->key->a;
 }
 
+/* Such a reference rule is only the key rule of a column that is there twice. */
+static bool
+joins_copies(const Search *search, const Trial *trial)
+{
+	const EventLog *log = search->log;
+	uint32 same = 0;
+
+	if (trial->atoms > 1 || trial->a == trial->b)
+		return false;
+
+	uint32 *a = event_log_values(log, search_attribute(search, trial->a));
+	uint32 *b = event_log_values(log, search_attribute(search, trial->b));
+
+	for (uint32 event = 0; event < log->events; event++)
+		same += a[event] == b[event] && a[event] != NO_VALUE;
+	budget_free(log->budget, a);
+	budget_free(log->budget, b);
+	return same >=
+		   MIN_SAME_IN_COPY * Min(search->profile.cells[trial->a], search->profile.cells[trial->b]);
+}
+
 /* A part of an id may show no order by itself, so the finest rules are taken, whatever they score.
  */
 static List *
 sample_bases(Search *search, const List *trials)
 {
 	List *finest = list_copy(trials);
+	List *taken = NIL;
 	List *bases = NIL;
-	uint64 previous = 0;
 	ListCell *cell;
 
 	list_sort(finest, compare_most_instances_first);
 	foreach(cell, finest)
 	{
-		const Trial *trial = lfirst(cell);
+		Trial *trial = lfirst(cell);
 
-		if (trial->correlated_events >= MIN_BASE_SIZE * trial->instances &&
-			trial->fingerprint != previous && list_length(bases) < MAX_BASES)
-			bases = lappend(bases, sample_base(search, trial));
-		previous = trial->fingerprint;
+		if (trial->correlated_events < MIN_BASE_SIZE * trial->instances ||
+			list_length(bases) == MAX_BASES || search_find_twin(taken, trial) ||
+			joins_copies(search, trial))
+			continue;
+		taken = lappend(taken, trial);
+		bases = lappend(bases, sample_base(search, trial));
 	}
 	return bases;
 }

@@ -122,7 +122,6 @@ possible_parts(const Search *search)
 {
 	List *sorted = list_copy(search->trials);
 	List *parts = NIL;
-	uint64 previous = 0;
 	ListCell *cell;
 
 	list_sort(sorted, search_compare_trials);
@@ -131,11 +130,10 @@ possible_parts(const Search *search)
 		Trial *trial = lfirst(cell);
 
 		if ((trial->score.bits > 0 || trial->correlated_events < search->log->events) &&
-			trial->fingerprint != previous)
+			list_length(parts) < MAX_PARTS && !search_find_twin(parts, trial))
 			parts = lappend(parts, trial);
-		previous = trial->fingerprint;
 	}
-	return list_truncate(parts, MAX_PARTS);
+	return parts;
 }
 
 static double

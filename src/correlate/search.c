@@ -101,12 +101,12 @@ search_group(Search *search, const Trial *trial)
 	grouping_flatten(&search->grouping);
 }
 
-static const Trial *
-find_twin(const Search *search, const Trial *trial)
+const Trial *
+search_find_twin(const List *trials, const Trial *trial)
 {
 	ListCell *other;
 
-	foreach(other, search->trials)
+	foreach(other, trials)
 		if (((Trial *) lfirst(other))->fingerprint == trial->fingerprint)
 			return lfirst(other);
 	return NULL;
@@ -124,7 +124,7 @@ search_score(Search *search, Trial *trial)
 		XXH3_64bits_withSeed(grouping->forest, log->events * sizeof(uint32), grouping->instances);
 	progress_advance(log->progress, 1);
 
-	const Trial *twin = find_twin(search, trial);
+	const Trial *twin = search_find_twin(search->trials, trial);
 
 	if (twin)
 	{

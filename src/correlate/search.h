@@ -44,6 +44,9 @@ extern void search_group(Search *search, const Trial *trial);
 /* Fills in a trial whose instances are, flattened, in search->grouping. */
 extern void search_score(Search *search, Trial *trial);
 
+/* Returns one of the trials that has this one's fingerprint, or NULL. */
+extern const Trial *search_find_twin(const List *trials, const Trial *trial);
+
 /* For list_sort(): the highest score first, and then the simplest rule. */
 extern int search_compare_trials(const ListCell *x, const ListCell *y);
 

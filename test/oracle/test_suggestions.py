@@ -109,8 +109,13 @@ class Suggestions(DatabaseTest):
         ends = [replace(e, time=e.time + timedelta(microseconds=1)) for e in starts]
         events = [event for pair in zip(starts, ends, strict=True) for event in pair]
         lifecycle = {"lifecycle": ["start", "complete"] * len(starts)}
-        self.load_shuffled(one_column(events) | lifecycle | common_columns(events))
-        self.assertEqual(self.suggest(**TOLD)[0]["rule"], "ticket")
+        # A stored log has it twice, as a column and among the attributes.
+        flags = [("yes", "no")[n // 2 % 2] for n in range(len(events))]
+        twice = {"copy": lifecycle["lifecycle"], "flag": flags}
+        nearly_twice = {"copy": [None, None, *lifecycle["lifecycle"][2:]]}
+        for more in {}, twice, nearly_twice:
+            self.load_shuffled(one_column(events) | lifecycle | more | common_columns(events))
+            self.assertEqual(self.suggest(**TOLD)[0]["rule"], "ticket")
 
     def test_cases_that_run_in_step(self):
         source = """
