@@ -69,6 +69,24 @@ find_path(const Source *source, List *parts, bool ignore_case, const char *argum
 	return make_attribute(column, list_copy_tail(parts, 1), argument);
 }
 
+/* These arguments have a column's name as their default, which the user may never have seen. */
+static const char *
+hint_for_missing(const char *argument)
+{
+	if (strcmp(argument, "event_id") == 0)
+		return "Name the column that identifies an event, or pass event_id => NULL to number the "
+			   "rows.";
+	if (strcmp(argument, "case_id") == 0)
+		return "Name the column that identifies a case, as in case_id => 'order_id'. "
+			   "suggest_cases() looks for one.";
+	if (strcmp(argument, "activity") == 0)
+		return "Name the column that says what happened, as in activity => 'action'.";
+	if (strcmp(argument, "ts") == 0)
+		return "Name the column of the events' times, as in ts => 'created_at', or pass ts => NULL "
+			   "if there is none.";
+	return "Name a column, or a path into a json or jsonb column.";
+}
+
 static void
 report_missing(const Source *source, const char *written, const char *argument)
 {
@@ -80,10 +98,7 @@ report_missing(const Source *source, const char *written, const char *argument)
 			errmsg("attribute \"%s\" in %s does not exist", written, argument),
 			names == NIL ? errdetail("The source has no columns.")
 						 : errdetail("The source's columns are: %s.", names_for_message(names)),
-			strcmp(argument, "event_id") == 0
-				? errhint("Name the column that identifies an event, or pass event_id => NULL to "
-						  "number the rows.")
-				: errhint("Name a column, or a path into a json or jsonb column."));
+			errhint("%s", hint_for_missing(argument)));
 }
 
 /* `whole` may be NULL and `parts` empty, where the text cannot be read in that way. */

@@ -10,6 +10,7 @@
 
 #include "core/attribute.h"
 #include "core/event_order.h"
+#include "core/text_order.h"
 #include "core/progress.h"
 
 #define MIN_SORT_KB 64
@@ -43,6 +44,7 @@ struct EventOrder
 
 	Tuplesortstate *sort;       /* NULL for those */
 	TupleTableSlot *sorted_row; /* the keys, and then the event's number */
+	TextOrder *texts;           /* for each key */
 	int sort_kb;
 	uint32 null_events;
 };
@@ -108,6 +110,7 @@ begin_tuplesort(EventOrder *order, const Source *source, const List *keys, Tuple
 
 	for (int i = 0; i < count; i++)
 		numbers[i] = (AttrNumber) (i + 1);
+	order->texts = palloc(order->key_count * sizeof(TextOrder));
 	for (int i = 0; i < order->key_count; i++)
 	{
 		int number = list_nth_int(order->key_fields, i);
@@ -116,6 +119,7 @@ begin_tuplesort(EventOrder *order, const Source *source, const List *keys, Tuple
 		TupleDescCopyEntry(sorted, numbers[i], fields, (AttrNumber) (number + 1));
 		operators[i] = event_order_operator(source, list_nth(keys, i), field->atttypid);
 		collations[i] = field->attcollation;
+		order->texts[i] = text_order_begin(source, list_nth(keys, i), field->atttypid);
 	}
 	TupleDescInitEntry(sorted, (AttrNumber) count, NULL, INT4OID, -1, 0);
 	operators[count - 1] = Int4LessOperator;
@@ -187,6 +191,8 @@ event_order_add(EventOrder *order, const TupleTableSlot *row)
 		{
 			slot->tts_values[i] = row->tts_values[list_nth_int(order->key_fields, i)];
 			slot->tts_isnull[i] = row->tts_isnull[list_nth_int(order->key_fields, i)];
+			if (!slot->tts_isnull[i])
+				text_order_watch(&order->texts[i], slot->tts_values[i]);
 		}
 		slot->tts_values[order->key_count] = Int32GetDatum((int32) order->events);
 		slot->tts_isnull[order->key_count] = false;

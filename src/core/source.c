@@ -100,6 +100,13 @@ hint_at_quotes(void *unused)
 		errhint(SOURCE_HINT " A name with spaces needs double quotes.");
 }
 
+static void
+hint_at_stored_logs(void *unused)
+{
+	if (geterrcode() == ERRCODE_UNDEFINED_TABLE)
+		errhint(SOURCE_HINT " For a stored log, make a view with create_log_view().");
+}
+
 static Node *
 parse_query(const char *source_text)
 {
@@ -171,6 +178,20 @@ select_from(Node *from, const List *expressions)
 	return (Node *) select;
 }
 
+static Query *
+analyze_relation(RangeVar *relation, const char *source_text)
+{
+	ErrorContextCallback hint = {.previous = error_context_stack, .callback = hint_at_stored_logs};
+	Node *star = column_reference((Node *) makeNode(A_Star));
+
+	error_context_stack = &hint;
+
+	Query *query = analyze(select_from((Node *) relation, list_make1(star)), source_text);
+
+	error_context_stack = hint.previous;
+	return query;
+}
+
 Source *
 source_open(const char *source_text)
 {
@@ -183,9 +204,8 @@ source_open(const char *source_text)
 	source->text = source_text;
 	source->from = relation ? (Node *) relation : parse_query(source_text);
 
-	Node *star = column_reference((Node *) makeNode(A_Star));
 	Query *query =
-		analyze(relation ? select_from(source->from, list_make1(star)) : source->from, source_text);
+		relation ? analyze_relation(relation, source_text) : analyze(source->from, source_text);
 
 	source_guard_end(&guard);
 
