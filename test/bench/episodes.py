@@ -40,8 +40,10 @@ def signals(times: int = 1) -> str:
     return made("signals", events=events(times))
 
 
-def talking(origins: int = 8, times: int = 1, concurrent: int = 100) -> str:
-    return made("origins", events=events(times), origins=origins, concurrent=concurrent)
+def talking(origins: int = 8, times: int = 1, concurrent: int = 100, one_in: int = 5) -> str:
+    return made(
+        "origins", events=events(times), origins=origins, concurrent=concurrent, one_in=one_in
+    )
 
 
 def mining(source: str, arguments: str, min_support: int | None = None) -> str:
@@ -151,6 +153,11 @@ def longer_spans() -> Iterator[Row]:
         yield growth_row("8 origins", talking(), f"max_span => {span}")
 
 
+def denser_orders() -> Iterator[Row]:
+    yield growth_row("8 origins, half receive", talking(one_in=2), "max_span => 5")
+    yield growth_row("8 origins", talking(), "max_span => 5, max_skew => '10'")
+
+
 def higher_supports() -> Iterator[Row]:
     for factor in 0.01, 0.1, 1, 10, 40:
         yield growth_row("8 origins", talking(), "max_span => 5", max(int(factor * support()), 1))
@@ -204,6 +211,7 @@ PARTS: list[Part] = [
     long_stream,
     more_origins,
     longer_spans,
+    denser_orders,
     higher_supports,
     concurrent_shares,
     planted_episodes,
