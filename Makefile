@@ -28,9 +28,7 @@ SHLIB_LINK = -lmetis -lexpat -lz
 override with_llvm = no
 
 # These install what they need and build in a temporary folder, so they must work without PGXS.
-STANDALONE_GOALS = demo psql test bench lint
-STANDALONE_GOALS += sanitize fuzz
-STANDALONE_GOALS += deb dist test-packages test-versions
+STANDALONE_GOALS = demo psql test bench lint sanitize fuzz deb dist test-packages test-versions
 
 ifneq ($(filter-out $(STANDALONE_GOALS),$(or $(MAKECMDGOALS),all)),)
 PG_CONFIG ?= pg_config
