@@ -21,8 +21,7 @@ read_log(const TraceRequest *request, Budget *budget)
 							  .order_by = request->order_by,
 							  .defers_order = true,
 							  .ts = request->wants_times ? request->ts : NULL,
-							  .tap = request->tap,
-							  .tap_state = request->tap_state};
+							  .tap = request->tap};
 
 	if (request->activity)
 		log_request.attributes = lappend(log_request.attributes, request->activity);

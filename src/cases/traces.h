@@ -21,8 +21,7 @@ typedef struct TraceRequest
 	bool needs_time;     /* the order is that of ts alone, so an event with none has no place */
 	bool wants_times;
 	bool wants_case_ids;
-	RowHandler tap; /* as in LogRequest */
-	void *tap_state;
+	LogTap tap;
 } TraceRequest;
 
 typedef struct Traces

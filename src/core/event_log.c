@@ -71,12 +71,8 @@ read_row(TupleTableSlot *row, void *state)
 	}
 	if (log->times)
 		keep_time(reader, row);
-	if (reader->request->tap)
-	{
-		if (reader->request->begin_tap == NULL)
-			slot_getallattrs(row);
-		(void) reader->request->tap(row, reader->request->tap_state);
-	}
+	if (reader->request->tap.row)
+		(void) reader->request->tap.row(row, reader->request->tap.state);
 	return encoder_add_row(row, reader->encoder);
 }
 
@@ -120,14 +116,13 @@ begin_reading(LogReader *reader, const List *roles)
 	foreach(role, roles)
 		if (((Attribute *) lfirst(role))->path == NIL)
 			columns = lappend(columns, lfirst(role));
-	columns = request->tap && !request->begin_tap ? attributes_every_column(request->source)
-												  : attributes_whole_columns(columns);
+	columns = attributes_whole_columns(columns);
 
 	List *fields = list_copy(columns);
 
 	foreach(role, request->order_by)
 		key_fields = lappend_int(key_fields, place_role(reader, &fields, lfirst(role)));
-	foreach(role, request->tapped)
+	foreach(role, request->tap.attributes)
 		tapped_fields = lappend_int(tapped_fields, place_role(reader, &fields, lfirst(role)));
 	if (request->event_id)
 		reader->label_field = place_role(reader, &fields, request->event_id);
@@ -135,12 +130,14 @@ begin_reading(LogReader *reader, const List *roles)
 		reader->time_field = place_role(reader, &fields, request->ts);
 
 	SourcePlan *plan = source_plan(request->source, fields);
+	bool sorts =
+		!request->tap.begin || request->tap.begin(plan->fields, tapped_fields, request->tap.state);
 
 	reader->spec =
 		encoder_spec(request->source, columns, request->attributes, request->null_values);
 	reader->encoder = encoder_create(&reader->spec, plan->fields, budget, reader->log->progress);
 	arena_init(&reader->label_texts, budget);
-	if (request->order_by != NIL)
+	if (request->order_by != NIL && sorts)
 		reader->order =
 			event_order_begin(request->source, request->order_by, plan->fields, key_fields, budget);
 	if (request->event_id)
@@ -149,8 +146,6 @@ begin_reading(LogReader *reader, const List *roles)
 							budget->context);
 	if (request->ts)
 		begin_times(reader, plan->fields);
-	if (request->begin_tap)
-		request->begin_tap(plan->fields, tapped_fields, request->tap_state);
 	return plan;
 }
 
@@ -160,7 +155,7 @@ event_log_read(const LogRequest *request, Budget *budget)
 	const Source *source = request->source;
 	EventLog *log = budget_alloc(budget, sizeof(EventLog));
 	LogReader reader = {.request = request, .log = log};
-	List *roles = list_concat_copy(request->order_by, request->tapped);
+	List *roles = list_concat_copy(request->order_by, request->tap.attributes);
 
 	*log = (EventLog){.source = source, .budget = budget, .progress = progress_create()};
 	if (request->event_id)

@@ -8,6 +8,22 @@
 #include "core/event_order.h"
 #include "core/reader.h"
 
+/* Sees some attributes of every row as they are read, with JSON as jsonb. */
+typedef struct LogTap
+{
+	List *attributes;
+
+	/*
+	 * Before the first row, is told the fields' types, and which field each attribute is. Whole
+	 * columns come first, in order. Returns false if the events need no sorting after all.
+	 */
+	bool (*begin)(TupleDesc fields, const List *numbers, void *state);
+
+	/* Gets deformed rows, in source order, where writing is refused. Its result is ignored. */
+	RowHandler row;
+	void *state;
+} LogTap;
+
 typedef struct LogRequest
 {
 	const Source *source;
@@ -21,19 +37,7 @@ typedef struct LogRequest
 	bool defers_order;   /* keeps the keys, for sorting some of the events at a time */
 	Attribute *ts;       /* whose instants to keep, or NULL */
 
-	/*
-	 * Sees every row in source order, deformed, with all of the source's columns as its first
-	 * fields and JSON as jsonb. It runs where writing is refused, and what it returns is ignored.
-	 */
-	RowHandler tap;
-	void *tap_state;
-
-	/*
-	 * With these, the tap gets only the fields that are needed. Before the first row, begin_tap is
-	 * told their types, and which field each of these attributes is.
-	 */
-	List *tapped;
-	void (*begin_tap)(TupleDesc fields, const List *tapped_fields, void *state);
+	LogTap tap; /* zeros for none */
 } LogRequest;
 
 typedef struct EventLog

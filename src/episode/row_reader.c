@@ -23,6 +23,7 @@ typedef struct RowReader
 {
 	const Roles *roles;
 	const char *time_user;
+	bool numbers_cases; /* by their first events, which takes the order of ts */
 	EventRows *rows;
 	Field seq;
 	Field ts;
@@ -46,10 +47,18 @@ time_kind_of(Oid type, const char *time_user)
 		return TIME_INSTANT;
 
 	/* JSON may hold anything, so it is taken for numbers only where they are needed. */
-	return moment_is_number_type(type) && (type != JSONBOID || time_user) ? TIME_NUMBER : TIME_NONE;
+	if (moment_is_number_type(type) && (type != JSONBOID || time_user))
+		return TIME_NUMBER;
+	if (time_user)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("%s needs a time or a number, but ts is of type %s", time_user,
+					   format_type_be(type)),
+				errhint("Cast it in a source query, or name another column as ts."));
+	return TIME_NONE;
 }
 
-static void
+/* Times and numbers are sorted later, a chain at a time. */
+static bool
 begin_fields(TupleDesc fields, const List *numbers, void *state)
 {
 	RowReader *reader = state;
@@ -65,6 +74,8 @@ begin_fields(TupleDesc fields, const List *numbers, void *state)
 								TupleDescAttr(fields, targets[i]->number)->atttypid,
 								CurrentMemoryContext);
 	}
+	if (reader->roles->ts)
+		reader->rows->shape.time_kind = time_kind_of(reader->ts.type.base_type, reader->time_user);
 
 	Oid clock_type = reader->clock.type.base_type;
 
@@ -73,6 +84,7 @@ begin_fields(TupleDesc fields, const List *numbers, void *state)
 				errmsg("clock must be JSON, but it is of type %s", format_type_be(clock_type)),
 				errhint("If \"%s\" is not a vector clock, pass clock => ''.",
 						attribute_name(reader->roles->source, reader->roles->clock)));
+	return reader->numbers_cases || reader->rows->shape.time_kind == TIME_NONE;
 }
 
 static inline bool
@@ -150,27 +162,6 @@ read_fields(TupleTableSlot *slot, void *state)
 	return true;
 }
 
-static TimeKind
-find_time_kind(const Roles *roles, const char *time_user)
-{
-	if (roles->ts == NULL)
-		return TIME_NONE;
-
-	SourcePlan *plan = source_plan(roles->source, list_make1(roles->ts));
-	CanonicalType type;
-
-	canonical_type_init(&type, TupleDescAttr(plan->fields, 0)->atttypid, CurrentMemoryContext);
-
-	TimeKind kind = time_kind_of(type.base_type, time_user);
-
-	if (kind == TIME_NONE && time_user)
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("%s needs a time or a number, but ts is of type %s", time_user,
-					   format_type_be(type.base_type)),
-				errhint("Cast it in a source query, or name another column as ts."));
-	return kind;
-}
-
 static List *
 those_given(Attribute *const *roles, int count)
 {
@@ -188,17 +179,15 @@ read_log(RowReader *reader)
 	const Roles *roles = reader->roles;
 	Attribute *const named[] = {roles->activity, roles->origin, roles->sent, roles->received};
 	Attribute *const tapped[] = {roles->seq, roles->ts, roles->clock};
-	LogRequest request = {.source = roles->source,
-						  .attributes = those_given(named, lengthof(named)),
-						  .tap = read_fields,
-						  .tap_state = reader,
-						  .tapped = those_given(tapped, lengthof(tapped)),
-						  .begin_tap = begin_fields};
-	bool numbers_cases = roles->case_rule && rule_keys(roles->case_rule) == NIL;
+	LogRequest request = {
+		.source = roles->source,
+		.attributes = those_given(named, lengthof(named)),
+		.tap = {those_given(tapped, lengthof(tapped)), begin_fields, read_fields, reader}};
 
+	reader->numbers_cases = roles->case_rule && rule_keys(roles->case_rule) == NIL;
 	if (roles->case_rule)
 		request.attributes = list_concat(request.attributes, rule_attributes(roles->case_rule));
-	if (roles->ts && (numbers_cases || (!roles->seq && reader->rows->shape.time_kind == TIME_NONE)))
+	if (roles->ts && (reader->numbers_cases || (!roles->seq && !reader->time_user)))
 		request.order_by = list_make1(roles->ts);
 	return event_log_read(&request, reader->rows->budget);
 }
@@ -366,7 +355,7 @@ rows_read(const Roles *roles, const char *time_user, Budget *budget)
 	rows->shape = (RowShape){.has_origins = roles->origin != NULL,
 							 .has_seq = roles->seq != NULL,
 							 .has_cases = roles->case_rule != NULL,
-							 .time_kind = find_time_kind(roles, time_user)};
+							 .time_kind = TIME_NONE};
 	name_set_init(&reader.clock_origins, budget);
 	scratch_init(&reader.scratch, budget, SCRATCH_BYTES);
 

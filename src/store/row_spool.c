@@ -15,22 +15,10 @@ struct RowSpool
 {
 	int fields;
 	int kb;               /* for each of the store and the sort */
-	TupleTableSlot *kept; /* the fields, and then the row's place; NULL until the first row */
+	TupleTableSlot *kept; /* the fields, and then the row's place */
 	Tuplestorestate *store;
 	Tuplesortstate *sort;
 };
-
-RowSpool *
-row_spool_create(Budget *budget, int fields)
-{
-	RowSpool *spool = palloc(sizeof(RowSpool));
-	int kb = (int) Max(Min(budget_remaining(budget) / 8 / 1024, MAX_KB), MIN_KB);
-
-	budget_charge(budget, (Size) 2 * kb * 1024);
-	*spool =
-		(RowSpool){.fields = fields, .kb = kb, .store = tuplestore_begin_heap(false, false, kb)};
-	return spool;
-}
 
 static TupleTableSlot *
 make_slot(TupleDesc source, int fields)
@@ -41,6 +29,20 @@ make_slot(TupleDesc source, int fields)
 		TupleDescCopyEntry(kept, (AttrNumber) number, source, (AttrNumber) number);
 	TupleDescInitEntry(kept, (AttrNumber) (fields + 1), NULL, INT4OID, -1, 0);
 	return MakeSingleTupleTableSlot(kept, &TTSOpsMinimalTuple);
+}
+
+RowSpool *
+row_spool_create(Budget *budget, TupleDesc source, int fields)
+{
+	RowSpool *spool = palloc(sizeof(RowSpool));
+	int kb = (int) Max(Min(budget_remaining(budget) / 8 / 1024, MAX_KB), MIN_KB);
+
+	budget_charge(budget, (Size) 2 * kb * 1024);
+	*spool = (RowSpool){.fields = fields,
+						.kb = kb,
+						.kept = make_slot(source, fields),
+						.store = tuplestore_begin_heap(false, false, kb)};
+	return spool;
 }
 
 static TupleTableSlot *
@@ -55,23 +57,15 @@ fill_slot(RowSpool *spool, const TupleTableSlot *row, uint32 place)
 	return ExecStoreVirtualTuple(kept);
 }
 
-bool
-row_spool_add(TupleTableSlot *row, void *state)
+void
+row_spool_add(RowSpool *spool, const TupleTableSlot *row)
 {
-	RowSpool *spool = state;
-
-	if (spool->kept == NULL)
-		spool->kept = make_slot(row->tts_tupleDescriptor, spool->fields);
 	tuplestore_puttupleslot(spool->store, fill_slot(spool, row, 0));
-	return true;
 }
 
 void
 row_spool_sort(RowSpool *spool, const uint32 *places)
 {
-	if (spool->kept == NULL)
-		return;
-
 	TupleDesc descriptor = spool->kept->tts_tupleDescriptor;
 	TupleTableSlot *row = MakeSingleTupleTableSlot(descriptor, &TTSOpsMinimalTuple);
 	AttrNumber key = (AttrNumber) descriptor->natts;
@@ -95,7 +89,7 @@ row_spool_sort(RowSpool *spool, const uint32 *places)
 TupleTableSlot *
 row_spool_next(RowSpool *spool)
 {
-	if (spool->sort == NULL || !tuplesort_gettupleslot(spool->sort, true, false, spool->kept, NULL))
+	if (!tuplesort_gettupleslot(spool->sort, true, false, spool->kept, NULL))
 		return NULL;
 	slot_getallattrs(spool->kept);
 	return spool->kept;
@@ -104,7 +98,6 @@ row_spool_next(RowSpool *spool)
 void
 row_spool_end(RowSpool *spool)
 {
-	if (spool->sort)
-		tuplesort_end(spool->sort);
+	tuplesort_end(spool->sort);
 	tuplestore_end(spool->store);
 }

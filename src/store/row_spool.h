@@ -11,10 +11,10 @@
 typedef struct RowSpool RowSpool;
 
 /* It keeps so many of each row's first fields. */
-extern RowSpool *row_spool_create(Budget *budget, int fields);
+extern RowSpool *row_spool_create(Budget *budget, TupleDesc source, int fields);
 
-/* A RowHandler. The row must be deformed. */
-extern bool row_spool_add(TupleTableSlot *row, void *state);
+/* The row must be deformed that far. */
+extern void row_spool_add(RowSpool *spool, const TupleTableSlot *row);
 
 /* Takes a different place for each row, in the order in which they were added. */
 extern void row_spool_sort(RowSpool *spool, const uint32 *places);

@@ -40,6 +40,8 @@ typedef struct TableColumn
 typedef struct TableLog
 {
 	const Source *source;
+	const TraceRequest *request;
+	Budget *budget;
 	Traces *traces;
 	RowSpool *rows;
 	TableColumn *columns;
@@ -61,22 +63,10 @@ is_column(const Attribute *attribute, int column)
 	return attribute && attribute->column == column && attribute->path == NIL;
 }
 
-/* Returns NULL unless the rule is one key. */
-static const Attribute *
-only_key(const Rule *rule)
-{
-	const List *atoms = linitial(rule->alternatives);
-	const AtomicRule *atom = linitial(atoms);
-
-	return list_length(rule->alternatives) == 1 && list_length(atoms) == 1 &&
-				   attribute_compare(atom->left, atom->right) == 0
-			   ? atom->left
-			   : NULL;
-}
-
 static void
-describe_column(TableLog *table, const TraceRequest *request, int number, Form_pg_attribute field)
+describe_column(TableLog *table, const List *keys, int number, Form_pg_attribute field)
 {
+	const TraceRequest *request = table->request;
 	TableColumn *column = &table->columns[number];
 	const char *name = table->source->columns[number].name;
 
@@ -85,7 +75,7 @@ describe_column(TableLog *table, const TraceRequest *request, int number, Form_p
 		table->time_column = number;
 	if (table->time_column == number || is_column(request->activity, number))
 		column->use = AS_ROLE;
-	else if (is_column(only_key(request->case_rule), number))
+	else if (list_length(keys) == 1 && is_column(linitial(keys), number))
 		column->use = AS_CASE_NAME;
 	else if (strncmp(name, TRACE_PREFIX, strlen(TRACE_PREFIX)) == 0)
 		column->use = AS_TRACE_ATTRIBUTE;
@@ -95,6 +85,26 @@ describe_column(TableLog *table, const TraceRequest *request, int number, Form_p
 		column->key = XES_LIFECYCLE_KEY;
 	else if (strcmp(name, "resource") == 0)
 		column->key = XES_RESOURCE_KEY;
+}
+
+/* Every column is tapped, so each is the field of its own number. */
+static bool
+begin_rows(TupleDesc fields, const List *numbers, void *state)
+{
+	TableLog *table = state;
+	const List *keys = rule_keys(table->request->case_rule);
+
+	for (int i = 0; i < table->source->column_count; i++)
+		describe_column(table, keys, i, TupleDescAttr(fields, i));
+	table->rows = row_spool_create(table->budget, fields, table->source->column_count);
+	return true;
+}
+
+static bool
+keep_row(TupleTableSlot *row, void *state)
+{
+	row_spool_add(((TableLog *) state)->rows, row);
+	return true;
 }
 
 static void
@@ -299,12 +309,10 @@ trace_attributes(TableLog *table, uint32 number, const TupleTableSlot *first_row
 }
 
 static void
-store_rows(TableLog *table, const TraceRequest *request)
+store_rows(TableLog *table)
 {
 	TupleTableSlot *row = row_spool_next(table->rows);
 
-	for (int i = 0; row && i < table->source->column_count; i++)
-		describe_column(table, request, i, TupleDescAttr(row->tts_tupleDescriptor, i));
 	progress_phase(table->traces->progress, "storing the log", "events");
 	for (uint32 number = 0; row && number < table->traces->count; number++)
 	{
@@ -355,7 +363,8 @@ table_log_store(const char *log, TraceRequest request, bool replace)
 {
 	Budget *budget = budget_create();
 	TableLog table = {.source = request.source,
-					  .rows = row_spool_create(budget, request.source->column_count),
+					  .request = &request,
+					  .budget = budget,
 					  .columns = palloc(request.source->column_count * sizeof(TableColumn)),
 					  .activity = request.activity,
 					  .time_column = -1,
@@ -365,8 +374,7 @@ table_log_store(const char *log, TraceRequest request, bool replace)
 		log_claim(log, false);
 	request.needs_time = false;
 	request.wants_case_ids = true;
-	request.tap = row_spool_add;
-	request.tap_state = table.rows;
+	request.tap = (LogTap){attributes_every_column(request.source), begin_rows, keep_row, &table};
 	table.traces = traces_read(&request, budget);
 	row_spool_sort(table.rows, places_of_rows(table.traces));
 	if (replace)
@@ -375,7 +383,7 @@ table_log_store(const char *log, TraceRequest request, bool replace)
 	table.per_event = init_maker(&table.event_maker, budget);
 	table.per_trace = init_maker(&table.trace_maker, budget);
 	table.writer = log_writer_create(log, table.utc, budget);
-	store_rows(&table, &request);
+	store_rows(&table);
 	log_writer_end_without_file(table.writer);
 	if (table.traces->caseless_events > 0)
 		ereport(WARNING,
