@@ -3,6 +3,7 @@
 #include "catalog/pg_type.h"
 #include "utils/timestamp.h"
 
+#include "core/json_string.h"
 #include "episode/concurrency.h"
 #include "episode/results.h"
 
@@ -38,10 +39,7 @@ return_spellings(ResultSet *result, const OrderedRows *ordered, const EpisodeTre
 			pushJsonbValue(&stages, WJB_END_ARRAY, NULL);
 		if (starts_stage)
 			pushJsonbValue(&stages, WJB_BEGIN_ARRAY, NULL);
-		pushJsonbValue(&stages, WJB_ELEM,
-					   &(JsonbValue){.type = jbvString,
-									 .val.string = {.len = (int) name.length,
-													.val = unconstify(char *, name.data)}});
+		json_string_push(&stages, WJB_ELEM, name.data, name.length);
 	}
 	pushJsonbValue(&stages, WJB_END_ARRAY, NULL);
 	result_text(result, text.data);

@@ -2,8 +2,9 @@
 
 #include "common/int.h"
 
-#include "core/clip.h"
 #include "core/column_set.h"
+#include "core/excerpt.h"
+#include "core/json_string.h"
 #include "episode/rows.h"
 
 #define SHOWN_BYTES 80
@@ -103,20 +104,15 @@ rows_push_clock_entry(const EventRows *rows, ClockEntry entry, JsonbParseState *
 {
 	Value name = rows_name(rows, entry.origin);
 	JsonbValue seq = {.type = jbvNumeric, .val.numeric = int64_to_numeric(entry.seq)};
-	JsonbValue origin = {.type = jbvString,
-						 .val.string = {.len = (int) name.length,
-										.val = name.data ? unconstify(char *, name.data) : ""}};
 
-	pushJsonbValue(clock, WJB_KEY, &origin);
+	json_string_push(clock, WJB_KEY, name.data ? name.data : "", name.length);
 	pushJsonbValue(clock, WJB_VALUE, &seq);
 }
 
 char *
 rows_quote(Value name)
 {
-	int shown = clip_bytes(name.data, name.length, SHOWN_BYTES);
-
-	return psprintf("\"%.*s%s\"", shown, name.data, (uint32) shown < name.length ? "..." : "");
+	return psprintf("\"%s\"", excerpt(name.data, name.length, SHOWN_BYTES));
 }
 
 char *

@@ -1,6 +1,6 @@
 #include "postgres.h"
 
-#include "core/clip.h"
+#include "core/excerpt.h"
 #include "format/csv_row.h"
 
 #define EXCERPT_BYTES 60
@@ -150,7 +150,5 @@ csv_row_unescape(CsvRow *row)
 char *
 csv_field_excerpt(const CsvField *field)
 {
-	int length = clip_bytes(field->text, field->length, EXCERPT_BYTES);
-
-	return psprintf("%.*s%s", length, field->text, length < field->length ? "..." : "");
+	return excerpt(field->text, field->length, EXCERPT_BYTES);
 }

@@ -6,6 +6,7 @@
 #include "utils/builtins.h"
 #include "utils/numeric.h"
 
+#include "core/json_string.h"
 #include "format/xes_json.h"
 #include "format/xes_value.h"
 #include "format/xes_writer.h"
@@ -21,13 +22,6 @@ static bool
 is_keyed(const XesNode *node)
 {
 	return node->key && node->type < XES_VALUES;
-}
-
-static JsonbValue
-json_string(const char *start, Size length)
-{
-	return (JsonbValue){.type = jbvString,
-						.val.string = {.len = (int) length, .val = unconstify(char *, start)}};
 }
 
 static JsonbValue

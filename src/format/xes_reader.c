@@ -3,7 +3,7 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
-#include "core/clip.h"
+#include "core/excerpt.h"
 #include "core/progress.h"
 #include "core/xml_reader.h"
 #include "format/byte_stream.h"
@@ -82,9 +82,7 @@ count_stray(XesReader *reader, Strays *strays)
 static const char *
 shortened(const char *quoted)
 {
-	int length = clip_bytes(quoted, strlen(quoted), MAX_QUOTED_BYTES);
-
-	return quoted[length] == '\0' ? quoted : psprintf("%.*s...", length, quoted);
+	return excerpt(quoted, strlen(quoted), MAX_QUOTED_BYTES);
 }
 
 static const char *

@@ -8,7 +8,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "core/clip.h"
+#include "core/excerpt.h"
 #include "core/query.h"
 #include "core/row_writer.h"
 #include "format/xes_json.h"
@@ -174,8 +174,7 @@ put_time(LogWriter *writer, Row *row, const XesNode *node)
 	}
 	else if (node && node->value && writer->unread_times++ == 0)
 		writer->first_unread_time = MemoryContextStrdup(
-			writer->budget->context,
-			pnstrdup(node->value, clip_bytes(node->value, node->value_length, MAX_QUOTED_BYTES)));
+			writer->budget->context, excerpt(node->value, node->value_length, MAX_QUOTED_BYTES));
 }
 
 static void

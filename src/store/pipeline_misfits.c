@@ -2,7 +2,7 @@
 
 #include "lib/stringinfo.h"
 
-#include "core/clip.h"
+#include "core/excerpt.h"
 #include "store/pipeline_misfits.h"
 
 #define SHOWN_BYTES 60
@@ -31,11 +31,7 @@ misfit(Misfits *misfits, MisfitKind kind, const char *key, const char *field, co
 	if (field)
 		appendStringInfo(&example, " %s", field);
 	if (value)
-	{
-		int shown = clip_bytes(value, strnlen(value, SHOWN_BYTES + 1), SHOWN_BYTES);
-
-		appendStringInfo(&example, " \"%.*s%s\"", shown, value, value[shown] ? "..." : "");
-	}
+		appendStringInfo(&example, " \"%s\"", excerpt(value, strlen(value), SHOWN_BYTES));
 	if (misfits->event > 0)
 		appendStringInfo(&example, " in event %d %s", misfits->event,
 						 misfits->trace > 0 ? "of" : "outside the traces");

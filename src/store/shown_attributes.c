@@ -2,18 +2,10 @@
 
 #include "utils/timestamp.h"
 
+#include "core/json_string.h"
 #include "core/value.h"
 #include "format/xes_value.h"
 #include "store/shown_attributes.h"
-
-static void
-push_string(JsonbParseState **state, JsonbIteratorToken token, const char *start, Size length)
-{
-	JsonbValue string = {.type = jbvString,
-						 .val.string = {.len = (int) length, .val = unconstify(char *, start)}};
-
-	pushJsonbValue(state, token, &string);
-}
 
 Jsonb *
 shown_attributes(Jsonb *stored, const NullableDatum columns[STANDARD_KEYS])
@@ -29,14 +21,15 @@ shown_attributes(Jsonb *stored, const NullableDatum columns[STANDARD_KEYS])
 		if (columns[key].isnull ||
 			(key == KEY_TIME && !xes_can_spell_time(DatumGetTimestampTz(datum))))
 			continue;
-		push_string(&state, WJB_KEY, standard_key(key), strlen(standard_key(key)));
+		json_string_push(&state, WJB_KEY, standard_key(key), strlen(standard_key(key)));
 		if (key == KEY_TIME)
-			push_string(&state, WJB_VALUE, time, xes_spell_time(DatumGetTimestampTz(datum), time));
+			json_string_push(&state, WJB_VALUE, time,
+							 xes_spell_time(DatumGetTimestampTz(datum), time));
 		else
 		{
 			const text *value = DatumGetTextPP(datum);
 
-			push_string(&state, WJB_VALUE, VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
+			json_string_push(&state, WJB_VALUE, VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
 		}
 	}
 
