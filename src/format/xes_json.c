@@ -11,6 +11,9 @@
 #include "format/xes_value.h"
 #include "format/xes_writer.h"
 
+/* As text, in the jsonb, and in its row. Escapes can make it six times the size of its nodes. */
+#define VERBATIM_COPIES 3
+
 typedef struct Member
 {
 	const XesNode *node;
@@ -210,13 +213,14 @@ xes_is_plain(const XesNode *node)
 
 /* The buffer is given back, since it is many times the size of most attributes. */
 static JsonbValue
-verbatim_of(const Member *members, int count)
+verbatim_of(const Member *members, int count, Budget *budget)
 {
 	StringInfoData xml;
 
 	initStringInfo(&xml);
 	for (int i = 0; i < count; i++)
 		xes_write_node(&xml, 0, members[i].node);
+	budget_charge(budget, (Size) xml.len * VERBATIM_COPIES);
 
 	const char *copy = pnstrdup(xml.data, xml.len);
 
@@ -231,7 +235,8 @@ jsonb_unless_empty(JsonbValue *object)
 }
 
 XesJson
-xes_json_from_nodes(const XesNode *first, const XesNode *const *omitted, int omitted_count)
+xes_json_from_nodes(const XesNode *first, const XesNode *const *omitted, int omitted_count,
+					Budget *budget)
 {
 	if (count_nodes(first) == omitted_count)
 		return (XesJson){0};
@@ -241,6 +246,7 @@ xes_json_from_nodes(const XesNode *first, const XesNode *const *omitted, int omi
 	JsonbValue attributes = empty_object(count);
 	JsonbValue types = empty_object(count);
 	JsonbValue verbatim = empty_object(count);
+	uint64 used_before = budget->used;
 
 	for (int start = 0, end; start < count; start = end)
 	{
@@ -252,8 +258,10 @@ xes_json_from_nodes(const XesNode *first, const XesNode *const *omitted, int omi
 		if (last && (last->type == XES_DATE || last->type == XES_FLOAT || last->type == XES_ID))
 			add_pair(&types, last, json_word(xes_type_name(last->type)));
 		if (last == NULL || end - start > 1 || !xes_is_plain(last))
-			add_pair(&verbatim, members[start].node, verbatim_of(members + start, end - start));
+			add_pair(&verbatim, members[start].node,
+					 verbatim_of(members + start, end - start, budget));
 	}
+	budget_refund(budget, budget->used - used_before);
 	return (XesJson){jsonb_unless_empty(&attributes), jsonb_unless_empty(&types),
 					 jsonb_unless_empty(&verbatim)};
 }

@@ -21,9 +21,9 @@ typedef struct XesJson
 /* Says whether its key, type and value are all there is to it. */
 extern bool xes_is_plain(const XesNode *node);
 
-/* Passes over the nodes in `omitted`. */
+/* Passes over the nodes in `omitted`. Refuses verbatim XML that the budget has no room to store. */
 extern XesJson xes_json_from_nodes(const XesNode *first, const XesNode *const *omitted,
-								   int omitted_count);
+								   int omitted_count, Budget *budget);
 
 /* Writes the attributes as xes_writer.h does. */
 extern void xes_json_write(StringInfo out, int depth, const XesJson *json);

@@ -15,9 +15,6 @@
 #define MAX_QUOTED_BYTES 100
 #define HEADER_PIECE_BYTES 65536
 
-/* Storing an element's attributes takes so many times their own memory. */
-#define STORING_FACTOR 4
-
 typedef enum Level
 {
 	IN_LOG,
@@ -315,9 +312,9 @@ static void
 hand_over(XesReader *reader, void (*handler)(void *, const XesNode *), Owner *owner,
 		  const XesNode *nodes)
 {
-	budget_charge(reader->budget, owner->bytes * STORING_FACTOR);
+	budget_charge(reader->budget, owner->bytes * XES_STORING_FACTOR);
 	handler(reader->state, nodes);
-	budget_refund(reader->budget, owner->bytes * STORING_FACTOR);
+	budget_refund(reader->budget, owner->bytes * XES_STORING_FACTOR);
 	empty(owner);
 }
 

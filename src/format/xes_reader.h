@@ -12,6 +12,9 @@
 /* What the attributes of one event, one trace or the log may take in memory. */
 #define XES_MAX_ELEMENT_BYTES ((Size) 128 * 1024 * 1024)
 
+/* A handler takes so many times the memory of its nodes, which its caller charges for. */
+#define XES_STORING_FACTOR 4
+
 /*
  * Nodes live only for the call. A trace ends after its events, and the log after everything.
  *

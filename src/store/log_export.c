@@ -19,6 +19,9 @@
 
 #define MAX_QUOTED_BYTES 200
 
+/* As it is written, as a text, and in the result's row. */
+#define LINE_COPIES 3
+
 /* Both queries give these fields, and then the standard attributes that they have. */
 enum
 {
@@ -40,6 +43,7 @@ enum
 typedef struct Exporter
 {
 	const char *log;
+	Budget *budget;
 	LineHandler handler;
 	void *state;
 	Progress *progress;
@@ -132,6 +136,9 @@ give_line(Exporter *exporter, const char *line, int length, const char *kind, in
 static void
 give_lines(Exporter *exporter, const char *kind, int64 id)
 {
+	Size bytes = (Size) exporter->lines.len * LINE_COPIES;
+
+	budget_charge(exporter->budget, bytes);
 	if (GetDatabaseEncoding() == PG_SQL_ASCII)
 		check_utf8(exporter, kind, id);
 
@@ -143,6 +150,7 @@ give_lines(Exporter *exporter, const char *kind, int64 id)
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(exporter->per_element);
 	resetStringInfo(&exporter->lines);
+	budget_refund(exporter->budget, bytes);
 }
 
 static void
@@ -322,6 +330,7 @@ log_export(const char *log, Budget *budget, LineHandler handler, void *state)
 	/* The document says that it is UTF-8, which ASCII stays through any conversion. */
 	Exporter exporter = {
 		.log = log,
+		.budget = budget,
 		.handler = handler,
 		.state = state,
 		.progress = progress_create(),

@@ -109,7 +109,7 @@ log_writer_counts(const LogWriter *writer)
 }
 
 static Parted
-part_attributes(const XesNode *attributes, StandardKey key_count)
+part_attributes(const XesNode *attributes, StandardKey key_count, Budget *budget)
 {
 	Parted parted = {0};
 	bool repeats[STANDARD_KEYS] = {0};
@@ -131,7 +131,7 @@ part_attributes(const XesNode *attributes, StandardKey key_count)
 		if (node && !repeats[key] && node->type == standard_type(key) && xes_is_plain(node))
 			in_columns[in_column_count++] = node;
 	}
-	parted.json = xes_json_from_nodes(attributes, in_columns, in_column_count);
+	parted.json = xes_json_from_nodes(attributes, in_columns, in_column_count, budget);
 	return parted;
 }
 
@@ -218,7 +218,7 @@ add_event(void *state, const XesNode *attributes)
 	LogWriter *writer = state;
 	EventPlace place = place_event(writer);
 	MemoryContext caller = MemoryContextSwitchTo(writer->per_row);
-	Parted parted = part_attributes(attributes, STANDARD_KEYS);
+	Parted parted = part_attributes(attributes, STANDARD_KEYS, writer->budget);
 	Row row = {.count = 0};
 
 	put(&row, Int64GetDatum(place.id), false);
@@ -240,7 +240,7 @@ end_trace(void *state, const XesNode *attributes)
 {
 	LogWriter *writer = state;
 	MemoryContext caller = MemoryContextSwitchTo(writer->per_row);
-	Parted parted = part_attributes(attributes, KEY_NAME + 1);
+	Parted parted = part_attributes(attributes, KEY_NAME + 1, writer->budget);
 	Row row = {.count = 0};
 
 	put(&row, Int64GetDatum(writer->case_id), false);
@@ -258,7 +258,7 @@ end_trace(void *state, const XesNode *attributes)
 static void
 update_log(const LogWriter *writer, const XesNode *log_attributes)
 {
-	Jsonb *attributes = xes_json_from_nodes(log_attributes, NULL, 0).attributes;
+	Jsonb *attributes = xes_json_from_nodes(log_attributes, NULL, 0, writer->budget).attributes;
 	bool has_no_time = writer->first_ts > writer->last_ts;
 	QueryArgument arguments[] = {
 		{Int64GetDatum((int64) writer->counts.traces), INT8OID, false},

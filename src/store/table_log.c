@@ -257,9 +257,16 @@ event_attributes(TableLog *table, const TupleTableSlot *row, bool in_trace)
 	return own.first;
 }
 
+/* Frees the nodes afterwards. */
 static void
-reset_maker(NodeMaker *maker, MemoryContext context)
+hand_over(TableLog *table, void (*handler)(void *, const XesNode *), const XesNode *nodes,
+		  NodeMaker *maker, MemoryContext context)
 {
+	Size bytes = (maker->arena.total - maker->arena.left) * XES_STORING_FACTOR;
+
+	budget_charge(table->budget, bytes);
+	handler(table->writer, nodes);
+	budget_refund(table->budget, bytes);
 	arena_reset(&maker->arena);
 	scratch_reset(&maker->scratch);
 	MemoryContextReset(context);
@@ -272,8 +279,7 @@ store_event(TableLog *table, const TupleTableSlot *row, bool in_trace)
 	const XesNode *attributes = event_attributes(table, row, in_trace);
 
 	MemoryContextSwitchTo(caller);
-	log_writer_handlers.event(table->writer, attributes);
-	reset_maker(&table->event_maker, table->per_event);
+	hand_over(table, log_writer_handlers.event, attributes, &table->event_maker, table->per_event);
 	progress_step(table->traces->progress, table->events_done++);
 }
 
@@ -324,8 +330,8 @@ store_rows(TableLog *table)
 			store_event(table, row, true);
 			row = row_spool_next(table->rows);
 		}
-		log_writer_handlers.end_trace(table->writer, attributes);
-		reset_maker(&table->trace_maker, table->per_trace);
+		hand_over(table, log_writer_handlers.end_trace, attributes, &table->trace_maker,
+				  table->per_trace);
 	}
 	for (; row; row = row_spool_next(table->rows))
 		store_event(table, row, false);

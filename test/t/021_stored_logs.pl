@@ -123,7 +123,7 @@ my $typed = q{eventmine.import_xes('l', convert_to('<log><event><%s key="time:ti
 for (
 	[ sprintf("eventmine.process_map(\$\$$source\$\$)", $long), qr/x(\303\251){99}\.\.\./ ],
 	[ sprintf($typed, 'int'),    qr/not a valid int: "x(\303\251){49}\.\.\."/ ],
-	[ sprintf($typed, 'string'), qr/The first is "x(\303\251){29}"/ ],
+	[ sprintf($typed, 'string'), qr/The first is "x(\303\251){29}\.\.\."/ ],
 	[
 		sprintf("eventmine.store_log('b', \$\$$source\$\$); SELECT eventmine.export_xes('b')",
 			q{E'caf\351'}),
@@ -135,5 +135,32 @@ for (
 
 	like("@printed", $wanted, 'a SQL_ASCII database cuts no character, and names a bad one');
 }
+
+# An event is held as nodes, as XML, as jsonb and as a row, and a quote takes six bytes in XML.
+sub importing_list_of
+{
+	return qq{SELECT eventmine.import_xes('large', replace => true, data => convert_to(format(
+		'<log><event><list key="l"><string value=''%s''/></list></event></log>',
+		repeat('$_[0]', 500000)), 'UTF8'));};
+}
+
+sub messages_in_8mb
+{
+	return ($node->psql('postgres', "SET eventmine.max_memory = '8MB'; $_[0]"))[2];
+}
+
+my $exporting = "SELECT count(*) FROM eventmine.export_xes('large');";
+my $too_large = qr/needs more memory than eventmine.max_memory/;
+
+is(messages_in_8mb(importing_list_of('x') . $exporting), '', '500kB of XML fits in 8MB');
+like(messages_in_8mb(importing_list_of('"')), $too_large, '3MB of XML does not, to import');
+value_of(importing_list_of('"'));
+like(messages_in_8mb($exporting), $too_large, 'or to export');
+like(
+	messages_in_8mb(
+		q{SELECT eventmine.store_log('array', activity => NULL, ts => NULL,
+			source => 'SELECT 1 AS case_id, array_fill(7, ARRAY[40000]) AS numbers')}),
+	$too_large,
+	'nor does an array of 40,000 numbers, to store');
 
 done_testing();

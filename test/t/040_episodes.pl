@@ -182,6 +182,21 @@ for (
 		"$call is refused with a hint");
 }
 
+SKIP:
+{
+	skip 'the peak of a process is not known', 1
+	  if $ENV{EVENTMINE_SANITIZED} || !-r '/proc/self/status';
+
+	my $peak = q{SELECT substring(pg_read_file('/proc/self/status', 0, 4000) FROM 'VmHWM:\s*(\d+)');};
+	my ($start, $events, $end) = split /\n/, $node->safe_psql(
+		'postgres', "SET eventmine.max_memory = '48MB'; $peak
+		SELECT support FROM eventmine.episodes(
+			'SELECT 1 AS activity, 1 AS a, generate_series(1, 100000) AS b', 1, 2,
+			case_id => 'a AND b'); $peak");
+
+	cmp_ok($end - $start, '<', 48 * 1024, "$events cases of two keys stay within max_memory");
+}
+
 unlike(
 	slurp_file($node->logfile),
 	qr/terminated by signal|PANIC|TRAP|leak|was not closed/,
