@@ -438,7 +438,8 @@ date_text_zone(const char *name)
 		if (is_digit(name[1]) && DecodeTimezone(pstrdup(name), &seconds_west) == 0)
 			zone = pg_tzset_offset(seconds_west);
 	}
-	else if (strchr(name, '/') || !strpbrk(name, "0123456789"))
+	else if (!strpbrk(name, "0123456789") ||
+			 pg_strncasecmp(name, "Etc/GMT", strlen("Etc/GMT")) == 0)
 		zone = pg_tzset(name);
 	if (zone == NULL || !pg_tz_acceptable(zone))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

@@ -88,6 +88,7 @@ SELECT eventmine.import_csv('t', 'a', encoding => 'Klingon');
 SELECT eventmine.import_csv('t', 'a', date_order => 'YDM');
 SELECT eventmine.import_csv('t', 'a', time_zone => 'Mars/Olympus');
 SELECT eventmine.import_csv('t', 'a', time_zone => 'UTC+2');
+SELECT eventmine.import_csv('t', 'a', time_zone => 'Etc/UTC+2');
 SELECT to_regclass('t') IS NULL AS nothing_is_left;
 
 -- The table's name, and the right to create it. These come before the file is looked at.
