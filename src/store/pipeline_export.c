@@ -229,7 +229,8 @@ count_unreached(ThingClass class, const char *log)
 {
 	const char *table = pipeline_classes[class].table;
 
-	if (query_run(psprintf("SELECT FROM eventmine.%s WHERE log = $1 LIMIT 1", table), log) == 0)
+	if (query_texts(psprintf("SELECT id FROM eventmine.%s WHERE log = $1 LIMIT 1", table), log) ==
+		NIL)
 		return 0;
 
 	QueryCursor *cursor = query_open(

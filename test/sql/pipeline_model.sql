@@ -144,6 +144,11 @@ SELECT class, name, lacks FROM model_violations WHERE log = 'entered' ORDER BY 1
 SELECT replace(line, E'\t', '  ') AS line FROM export_xes('entered') AS line
 WHERE line !~ '<\?xml|<log|xes-standard';
 
+-- The warning is of the log that is exported, even if that has gone since.
+INSERT INTO step (log, id) VALUES ('going', 'idle');
+SELECT create_log('going');
+SELECT drop_log('going'), (SELECT count(*) > 0 FROM export_xes('going')) AS is_exported;
+
 -- Every column has a comment and a plain type, and every view is the reader's.
 SELECT c.relname, a.attname
 FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0
