@@ -49,6 +49,9 @@ $(OBJS): $(wildcard $(ROOT)src/*.h $(ROOT)src/*/*.h) | object-folders
 $(DATA_built): $(SQL_PARTS)
 	cat $^ > $@
 
+# On a slow machine, notices of progress would be in the output.
+installcheck: export PGOPTIONS += -c eventmine.progress_interval=0
+
 .PHONY: object-folders
 object-folders:
 	@mkdir -p $(sort $(dir $(OBJS)))

@@ -7,7 +7,10 @@ import unittest
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
-OPTIONS = "-c statement_timeout=120s -c jit=off -c max_parallel_workers_per_gather=0"
+OPTIONS = (
+    "-c statement_timeout=120s -c jit=off -c max_parallel_workers_per_gather=0"
+    " -c eventmine.progress_interval=0"
+)
 WORKER_COUNTS = (0, 1, 3)
 COPY_ESCAPES = str.maketrans({"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
 
