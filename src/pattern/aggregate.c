@@ -21,7 +21,10 @@
 #include "core/value.h"
 #include "pattern/aggregate.h"
 #include "pattern/box.h"
+#include "pattern/memory.h"
 #include "pattern/record.h"
+
+#define ROWS_BETWEEN_CHECKS 16
 
 struct Aggregate
 {
@@ -44,6 +47,7 @@ struct Aggregate
 	WindowAggState *caller; /* only tells the functions where to allocate */
 	FunctionCallInfo frame;
 
+	MemoryContext per_row; /* for going through a list */
 	RecordLayout inputs;
 	SortSupport keys; /* of its ORDER BY or DISTINCT */
 	int key_count;
@@ -189,6 +193,9 @@ aggregate_create(const Aggref *call, Budget *budget)
 	if (call->aggfnoid >= FirstNormalObjectId && aggregate->transition.fn_strict &&
 		aggregate->initial.isnull)
 		aggregate->is_listed = true;
+	if (aggregate->is_listed)
+		aggregate->per_row =
+			AllocSetContextCreate(CurrentMemoryContext, "eventmine row", ALLOCSET_SMALL_SIZES);
 	aggregate->caller = makeNode(WindowAggState);
 	aggregate->frame = palloc(SizeForFunctionCallInfo(aggregate->arguments + 2));
 	return aggregate;
@@ -211,7 +218,6 @@ call(Aggregate *aggregate, FmgrInfo *function, int count, NullableDatum first)
 
 	InitFunctionCallInfoData(*frame, function, count, aggregate->call->inputcollid,
 							 (Node *) aggregate->caller, NULL);
-	aggregate->caller->curaggcontext = CurrentMemoryContext;
 	frame->args[0] = first;
 	for (int i = 0; i < count; i++)
 		if (function->fn_strict && frame->args[i].isnull)
@@ -294,6 +300,7 @@ aggregate_start(const Aggregate *aggregate)
 NullableDatum
 aggregate_add(Aggregate *aggregate, NullableDatum state, Datum *inputs, bool *nulls)
 {
+	aggregate->caller->curaggcontext = CurrentMemoryContext;
 	if (aggregate->is_serialized)
 	{
 		NullableDatum of_row = advance(aggregate, aggregate->initial, inputs, nulls);
@@ -333,6 +340,44 @@ compare_rows(const void *a, const void *b, void *aggregate)
 					  : (((const InputRow *) a)->number > ((const InputRow *) b)->number ? 1 : -1);
 }
 
+static bool
+is_expanded_here(const Aggregate *aggregate, NullableDatum state)
+{
+	return DatumIsReadWriteExpandedObject(state.value, state.isnull, aggregate->state_length) &&
+		   MemoryContextGetParent(DatumGetEOHP(state.value)->eoh_context) == CurrentMemoryContext;
+}
+
+/* Keeps only the new state, as the executor does. Those before it would take quadratic memory. */
+static NullableDatum
+replace_state(Aggregate *aggregate, NullableDatum state, const InputRow *row)
+{
+	MemoryContext caller = MemoryContextSwitchTo(aggregate->per_row);
+	NullableDatum next = advance(aggregate, state, row->values, row->nulls);
+
+	MemoryContextSwitchTo(caller);
+	if (!aggregate->state_by_value && (next.isnull || state.isnull || next.value != state.value))
+	{
+		if (!is_expanded_here(aggregate, next))
+			next = own_copy(aggregate, next);
+		if (is_expanded_here(aggregate, state))
+			DeleteExpandedObject(state.value);
+		else if (!state.isnull)
+			pfree(DatumGetPointer(state.value));
+	}
+	reset_if_used(aggregate->per_row);
+	return next;
+}
+
+/* A state holds its inputs detoasted, so it can be far larger than the list. */
+static void
+check_state_fits(const Aggregate *aggregate)
+{
+	Size bytes = MemoryContextMemAllocated(CurrentMemoryContext, true);
+
+	budget_charge(aggregate->budget, bytes);
+	budget_refund(aggregate->budget, bytes);
+}
+
 static NullableDatum
 replay(Aggregate *aggregate, const Box *last)
 {
@@ -363,7 +408,9 @@ replay(Aggregate *aggregate, const Box *last)
 		CHECK_FOR_INTERRUPTS();
 		if (i == 0 || !aggregate->call->aggdistinct ||
 			compare_keys(aggregate, &rows[i - 1], &rows[i]) != 0)
-			state = advance(aggregate, state, rows[i].values, rows[i].nulls);
+			state = replace_state(aggregate, state, &rows[i]);
+		if ((i + 1) % ROWS_BETWEEN_CHECKS == 0)
+			check_state_fits(aggregate);
 		if (had_state && state.isnull && aggregate->transition.fn_strict)
 			break;
 	}
@@ -377,6 +424,7 @@ aggregate_result(Aggregate *aggregate, NullableDatum state)
 {
 	bool has_final = OidIsValid(aggregate->final.fn_oid);
 
+	aggregate->caller->curaggcontext = CurrentMemoryContext;
 	if (aggregate->is_listed)
 		state = replay(aggregate, state.isnull ? NULL : box_of(state.value));
 	else if (has_final)

@@ -28,12 +28,14 @@ typedef struct Builder
 	Automaton automaton;
 	int capacity;
 	int *work;
+	Meter *meter;
 } Builder;
 
 static void
 check_size(const Builder *builder, int count, int limit, const char *things)
 {
 	CHECK_FOR_INTERRUPTS();
+	meter_charge(builder->meter);
 	if (count > limit)
 		pattern_refuse(builder->pattern->text, builder->root->place, ERRCODE_PROGRAM_LIMIT_EXCEEDED,
 					   psprintf("the pattern's automaton has more than %d %s", limit, things),
@@ -240,14 +242,15 @@ build(Builder *builder, const Part *part)
 
 Automaton
 automaton_build(const Pattern *pattern, const Part *root, const bool *tests_on_leaving,
-				int *edges_so_far)
+				int *edges_so_far, Meter *meter)
 {
 	Builder builder = {.pattern = pattern,
 					   .root = root,
 					   .tests_on_leaving = tests_on_leaving,
 					   .automaton.states = palloc(sizeof(State)),
 					   .capacity = 1,
-					   .work = edges_so_far};
+					   .work = edges_so_far,
+					   .meter = meter};
 	Way *start = new_way(add_state(&builder, NULL));
 	Piece whole = build(&builder, root);
 	ListCell *cell;

@@ -5,6 +5,7 @@
 #ifndef EVENTMINE_AUTOMATON_H
 #define EVENTMINE_AUTOMATON_H
 
+#include "pattern/memory.h"
 #include "pattern/syntax.h"
 
 #define MAX_EDGES 100000
@@ -36,6 +37,6 @@ typedef struct Automaton
 
 /* `tests_on_leaving` says, by part, whether it has such conditions. */
 extern Automaton automaton_build(const Pattern *pattern, const Part *root,
-								 const bool *tests_on_leaving, int *edges_so_far);
+								 const bool *tests_on_leaving, int *edges_so_far, Meter *meter);
 
 #endif

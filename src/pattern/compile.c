@@ -176,6 +176,7 @@ compile_lower(Slots *slots, const Fragment *fragment, Node *expression, Viewpoin
 	Expr *lowered = (Expr *) lower_node(expression, &lowering);
 
 	lowering.result.expression = plan(&lowering, lowered);
+	meter_charge(slots->meter);
 	return lowering.result;
 }
 

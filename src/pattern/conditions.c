@@ -286,6 +286,8 @@ conditions_place(const Pattern *pattern, const Fragments *fragments, Slots *slot
 		tests->first = finish(&drafts->first);
 		tests->later = finish(&drafts->later);
 		tests->leaving = finish(&drafts->leaving);
+		CHECK_FOR_INTERRUPTS();
+		meter_charge(slots->meter);
 		tests->bound_slot =
 			drafts->tells_first_from_later
 				? slots_add(slots, (Slot){.kind = SLOT_BOUND, .variable = part->variable})

@@ -110,6 +110,7 @@ make_arrow(const Configs *configs, const RunThread *thread, const Edge *edge)
 		.edge = edge,
 		.part = part,
 		.tests = program_tests(program, part),
+		.untils = program_guard(program, part)->untils,
 		.may_be_first = !stays,
 		.may_be_later = stays || (repetition && from && part_is_within(from, repetition)),
 		.is_vetoed = is_vetoed(program, thread, edge),
@@ -118,9 +119,6 @@ make_arrow(const Configs *configs, const RunThread *thread, const Edge *edge)
 					.deferred = thread->deferred |
 								negation_bits(program, edge->negations, thread->state, DEFERRED)}};
 
-	for (const Part *outer = part; outer; outer = outer->is_negated ? NULL : outer->parent)
-		if (outer->until.start)
-			arrow.untils = lappend(arrow.untils, unconstify(Part *, outer));
 	arrow.is_plain = arrow.untils == NIL && edge->leaves == NIL;
 	return arrow;
 }

@@ -63,6 +63,7 @@ edge_lines(const Program *program, const Automaton *automaton, int from, const E
 	ListCell *cell;
 
 	CHECK_FOR_INTERRUPTS();
+	meter_charge(program->slots->meter);
 	if (part)
 		linitial(lines) = source ? psprintf("%s, %s", component_text(program->pattern, part),
 											strategy_name(edge->strategy))
@@ -81,9 +82,9 @@ edge_lines(const Program *program, const Automaton *automaton, int from, const E
 			lines = add_tests(lines, may_be_either ? "on its first row, if" : "if", &tests->first);
 		if (is_later || may_be_either)
 			lines = add_tests(lines, may_be_either ? "on later rows, if" : "if", &tests->later);
+		foreach(cell, program_guard(program, part)->untils)
+			lines = add_tests(lines, "until", &program_tests(program, lfirst(cell))->until);
 	}
-	for (; part; part = part->is_negated ? NULL : part->parent)
-		lines = add_tests(lines, "until", &program_tests(program, part)->until);
 	foreach(cell, edge->negations)
 		lines = lappend(lines, psprintf("with no %s in the gap",
 										component_text(program->pattern, lfirst(cell))));

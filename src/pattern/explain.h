@@ -6,6 +6,7 @@
 
 #include "pattern/program.h"
 
+/* The context of the program's meter must be the current one. */
 extern char *explain_as_text(const Program *program);
 extern char *explain_as_dot(const Program *program);
 

@@ -106,6 +106,7 @@ resolve_name(ParseState *state, ColumnRef *name)
 	const Reference *reference = lfirst(found);
 	Param *param = makeNode(Param);
 
+	CHECK_FOR_INTERRUPTS();
 	if (reference->percentage)
 		return copyObject(reference->percentage);
 	param->paramkind = PARAM_EXTERN;

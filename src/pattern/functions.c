@@ -249,8 +249,12 @@ eventmine_explain_pattern(PG_FUNCTION_ARGS)
 				errmsg("format must be text or dot, not \"%s\"", format));
 
 	Search *search = search_compile(&request);
-	text *explained = cstring_to_text(is_dot ? explain_as_dot(search->program)
-											 : explain_as_text(search->program));
+	MemoryContext caller = MemoryContextSwitchTo(search->meter.context);
+	const char *written = (is_dot ? explain_as_dot : explain_as_text)(search->program);
+
+	MemoryContextSwitchTo(caller);
+
+	text *explained = cstring_to_text(written);
 
 	budget_destroy(search->budget);
 	PG_RETURN_TEXT_P(explained);

@@ -11,6 +11,7 @@
 #include "core/names.h"
 #include "core/reader.h"
 #include "pattern/input.h"
+#include "pattern/memory.h"
 
 #define SCRATCH_BYTES 8192
 #define MIN_MEMORY ((Size) 64 * 1024)
@@ -141,8 +142,7 @@ add_row(TupleTableSlot *row, void *state)
 	record_write(layout, values, row->tts_isnull, spooled_record(kept));
 	input->previous = kept;
 	MemoryContextSwitchTo(caller);
-	if (!input->per_row->isReset)
-		MemoryContextReset(input->per_row);
+	reset_if_used(input->per_row);
 	return true;
 }
 

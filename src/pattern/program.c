@@ -27,8 +27,13 @@ set_guards(Program *program)
 		const PartTests *tests = program_tests(program, part);
 
 		guard->gap_slot = NO_SLOT;
+		if (part->parent && !part->is_negated)
+			guard->untils = program_guard(program, part->parent)->untils;
 		if (part->until.start)
+		{
 			guard->until_bit = next_bit(program, part, &used);
+			guard->untils = lcons(part, list_copy(guard->untils));
+		}
 		if (!part->is_negated)
 			continue;
 		guard->negation_bit = next_bit(program, part, &used);
@@ -87,7 +92,8 @@ note_edge(Program *program, int from, const Edge *edge, bool is_nested)
 static Automaton
 build_automaton(Program *program, const Part *root, const bool *tests_on_leaving, int *edges)
 {
-	Automaton automaton = automaton_build(program->pattern, root, tests_on_leaving, edges);
+	Automaton automaton =
+		automaton_build(program->pattern, root, tests_on_leaving, edges, program->slots->meter);
 	ListCell *cell;
 
 	for (int state = 0; state < automaton.state_count; state++)
@@ -129,8 +135,8 @@ add_edge_uses(const Program *program, const Automaton *automaton, Bitmapset *use
 		bms_add_members(bms_add_members(uses, test_uses(&tests->first)), test_uses(&tests->later));
 	if (tests->bound_slot != NO_SLOT)
 		uses = bms_add_member(uses, tests->bound_slot);
-	for (; part; part = part->is_negated ? NULL : part->parent)
-		uses = bms_add_members(uses, test_uses(&program_tests(program, part)->until));
+	foreach(cell, program_guard(program, part)->untils)
+		uses = bms_add_members(uses, test_uses(&program_tests(program, lfirst(cell))->until));
 	return uses;
 }
 
@@ -199,7 +205,7 @@ note_rows_needed(Program *program, const Part *part)
 }
 
 Program *
-program_create(const Pattern *pattern, const Fragments *fragments, TupleDesc fields, Budget *budget)
+program_create(const Pattern *pattern, const Fragments *fragments, TupleDesc fields, Meter *meter)
 {
 	int parts = list_length(pattern->parts);
 	Program *program = palloc(sizeof(Program));
@@ -211,7 +217,7 @@ program_create(const Pattern *pattern, const Fragments *fragments, TupleDesc fie
 		pattern_refuse(pattern->text, pattern->root->place, ERRCODE_SYNTAX_ERROR,
 					   "a match needs a component that is not negated", NULL);
 	*program = (Program){.pattern = pattern,
-						 .slots = slots_create(fields, budget),
+						 .slots = slots_create(fields, meter),
 						 .guards = palloc0(parts * sizeof(Guard)),
 						 .mark_slot = NO_SLOT,
 						 .goes_in_history = (bool *) palloc0(list_length(pattern->types) + 1) + 1};

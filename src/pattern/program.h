@@ -28,6 +28,7 @@ typedef struct Guard
 {
 	uint64 negation_bit;
 	uint64 until_bit;
+	List *untils; /* the parts with an UNTIL that are or hold this one, within its negation */
 	NegationTiming timing;
 	bool is_in_history;
 	int gap_slot; /* it and the next hold a deferred gap, or NO_SLOT */
@@ -52,8 +53,9 @@ typedef struct Program
 	bool has_trailing_negation;
 } Program;
 
+/* The meter's context must be the current one. */
 extern Program *program_create(const Pattern *pattern, const Fragments *fragments, TupleDesc fields,
-							   Budget *budget);
+							   Meter *meter);
 
 static inline PartTests *
 program_tests(const Program *program, const Part *part)

@@ -54,7 +54,7 @@ compile_returns(Search *search, const Fragment *fragment)
 				psprintf("variable \"%s\" is negated, so it has no row to return", variable->name),
 				NULL);
 	}
-	search->return_slots = slots_create(search->plan->fields, search->budget);
+	search->return_slots = slots_create(search->plan->fields, &search->meter);
 	foreach(cell, fragment_expressions(fragment, search->plan->fields, search->request.returned))
 	{
 		Lowered *one = palloc(sizeof(Lowered));
@@ -76,8 +76,8 @@ search_compile(const SearchRequest *request)
 	ListCell *cell;
 
 	*search = (Search){.request = *request, .budget = budget_create(), .fields = {request->source}};
-	search->budget->hint = "Add WITHIN or a key to the pattern, use a stricter strategy, or raise "
-						   "eventmine.max_memory.";
+	search->budget->hint = "Shorten the pattern, or raise eventmine.max_memory.";
+	search->meter = meter_create(search->budget);
 	search->id_field = fields_add(fields, request->event_id);
 	search->ts_field = fields_add(fields, request->ts);
 	foreach(cell, request->order_by)
@@ -94,9 +94,14 @@ search_compile(const SearchRequest *request)
 	search->activity_field = fields_add(fields, request->activity);
 	search->plan = source_plan(request->source, fields->attributes);
 	search->layout = record_layout(search->plan->fields, kept);
-	search->program = program_create(pattern, &fragments, search->plan->fields, search->budget);
+
+	MemoryContext caller = MemoryContextSwitchTo(search->meter.context);
+
+	search->program = program_create(pattern, &fragments, search->plan->fields, &search->meter);
 	if (fragments.returns)
 		compile_returns(search, fragments.returns);
+	meter_charge(&search->meter);
+	MemoryContextSwitchTo(caller);
 	return search;
 }
 
@@ -107,6 +112,8 @@ search_prepare(const SearchRequest *request)
 	Search *search = search_compile(request);
 	bool is_poll = has_since(request) || has_as_of(request);
 
+	search->budget->hint = "Add WITHIN or a key to the pattern, use a stricter strategy, or raise "
+						   "eventmine.max_memory.";
 	search->clock = clock_create(
 		pattern,
 		request->ts ? TupleDescAttr(search->plan->fields, search->ts_field)->atttypid : InvalidOid,

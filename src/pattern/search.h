@@ -26,6 +26,7 @@ typedef struct Search
 {
 	SearchRequest request;
 	Budget *budget;
+	Meter meter; /* holds the program */
 	Fields fields;
 	SourcePlan *plan;
 	RecordLayout layout;

@@ -8,11 +8,11 @@
 #include "pattern/slots.h"
 
 Slots *
-slots_create(TupleDesc fields, Budget *budget)
+slots_create(TupleDesc fields, Meter *meter)
 {
 	Slots *slots = palloc(sizeof(Slots));
 
-	*slots = (Slots){.budget = budget, .fields = fields};
+	*slots = (Slots){.budget = meter->budget, .meter = meter, .fields = fields};
 	return slots;
 }
 

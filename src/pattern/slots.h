@@ -11,6 +11,7 @@
 #include "executor/executor.h"
 
 #include "pattern/aggregate.h"
+#include "pattern/memory.h"
 
 #define NO_SLOT (-1)
 #define MAX_SLOTS 1000
@@ -51,6 +52,7 @@ typedef struct Values
 typedef struct Slots
 {
 	Budget *budget;
+	Meter *meter; /* of the context in which expressions are compiled */
 	TupleDesc fields;
 	Slot *items;
 	int count;
@@ -68,7 +70,7 @@ typedef struct Compiled
 	List *aggregates; /* the slots whose results it needs */
 } Compiled;
 
-extern Slots *slots_create(TupleDesc fields, Budget *budget);
+extern Slots *slots_create(TupleDesc fields, Meter *meter);
 
 /* Returns the number of an equal slot, which is added if need be. */
 extern int slots_add(Slots *slots, Slot slot);
@@ -117,8 +119,7 @@ slots_test(Slots *slots, const Compiled *compiled, Values row, Values run)
 
 	bool holds = ExecQual(compiled->qual, context);
 
-	if (!context->ecxt_per_tuple_memory->isReset)
-		ResetExprContext(context);
+	reset_if_used(context->ecxt_per_tuple_memory);
 	return holds;
 }
 

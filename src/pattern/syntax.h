@@ -1,6 +1,6 @@
 /*
- * A pattern as it is written. Its SQL stays text, as spans of the pattern. Everything that is made
- * from a pattern before rows are read lives in the current context.
+ * A pattern as it is written. Its SQL stays text, as spans of the pattern. It lives in the current
+ * context.
  */
 #ifndef EVENTMINE_SYNTAX_H
 #define EVENTMINE_SYNTAX_H

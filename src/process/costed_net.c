@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/pg_list.h"
 #include "utils/builtins.h"
 #include "utils/numeric.h"
@@ -68,6 +69,7 @@ set_costs(CostedNet *net, const List *given)
 		Datum cost = ((GivenCost *) lfirst(cell))->cost;
 		int own = DatumGetInt32(DirectFunctionCall1(numeric_min_scale, cost));
 
+		CHECK_FOR_INTERRUPTS();
 		for (; decimals < Min(own, MAX_SCALED_DECIMALS); decimals++)
 			scale *= 10;
 	}
@@ -81,6 +83,7 @@ set_costs(CostedNet *net, const List *given)
 		const GivenCost *cost = lfirst(cell);
 		MoveCosts *costs = &net->costs[cost->activity];
 
+		CHECK_FOR_INTERRUPTS();
 		*(cost->is_missing ? &costs->missing : &costs->unexpected) = as_double(
 			DirectFunctionCall2(numeric_mul, cost->cost, NumericGetDatum(int64_to_numeric(scale))));
 	}

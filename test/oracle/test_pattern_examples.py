@@ -1,6 +1,7 @@
 """Patterns whose answers follow from the definitions, or from plain SQL."""
 
 import subprocess
+import time
 import xml.etree.ElementTree as ET
 
 from .client import DatabaseTest, SqlError, call_text, literal
@@ -376,6 +377,48 @@ class Resources(PatternTest):
             refusal = rf"(?s)ERROR.*eventmine\.{limit}.*HINT"
             with self.subTest(query), self.assertRaisesRegex(SqlError, refusal):
                 self.db.rows(query, f"{QUICKLY} SET eventmine.max_memory = '32MB';")
+
+    def test_what_expressions_leave_behind_is_freed(self):
+        """The last function of each RETURN sees the memory at its height."""
+        self.db.run("""
+            CREATE FUNCTION held(anyelement) RETURNS bigint LANGUAGE sql STABLE STRICT
+                AS 'SELECT sum(total_bytes)::bigint FROM pg_backend_memory_contexts';
+            CREATE AGGREGATE joined(text) (sfunc = textcat, stype = text)""")
+        source = "SELECT id, id AS ts, 'A' AS activity FROM generate_series(1, 50000) id"
+        for pattern, length in [
+            ("A a WHERE cardinality('{1}'::int[] || a.id) + a.id = 50002 RETURN 1, held(a.id)", 1),
+            (
+                "A{1000} a[] WHERE a[1].id = 1 RETURN length(joined(lpad(a[].activity, 100))),"
+                " held(joined(lpad(a[].activity, 100)))",
+                1000 * 100,
+            ),
+        ]:
+            with self.subTest(pattern):
+                ((got, held),) = self.db.rows(typed(source, f"PATTERN {pattern}", "n int, b int"))
+                self.assertEqual(got, length)
+                self.assertLess(held, 30_000_000)
+
+    def test_what_multiplies_the_text_of_a_pattern_counts_as_memory(self):
+        branches = "PATTERN A a" + " UNION A a" * 200 + " WHERE true" + " AND a.id > 0" * 200
+        edges = f"PATTERN A{{1000}} a[] WHERE a.activity <> '{'x' * 50000}'"
+        loops = "SEQ(" + "".join(f"A* a{i}, " for i in range(200)) + "A z) WHERE true"
+        loops += "".join(f" AND a{i}.LEN < 2" for i in range(200))
+        long = "PATTERN A{40} a[] RETURN length(string_agg(lpad(a[].activity, 500000), ''))"
+        for query in [
+            call_text("count_matches", spelt("A"), branches),
+            call_text("count_matches", spelt("A"), loops),
+            call_text("explain_pattern", spelt("A"), edges, "dot"),
+            typed(spelt("A" * 40), long, "n int"),
+        ]:
+            with self.subTest(query[:200]), self.assertRaisesRegex(SqlError, "max_memory"):
+                self.db.rows(query, "SET eventmine.max_memory = '8MB';")
+
+    def test_the_analysis_of_a_long_condition_can_be_cancelled(self):
+        pattern = f"PATTERN A a WHERE ARRAY[{'1%,' * 100000}{'a.id,' * 100000}1] IS NULL"
+        start = time.monotonic()
+        with self.assertRaisesRegex(SqlError, "statement timeout"):
+            self.count(spelt("A"), pattern, "SET statement_timeout = '2s';")
+        self.assertLess(time.monotonic() - start, 10)
 
     def test_a_pattern_with_too_many_states_is_refused(self):
         self.assertEqual(self.count(spelt("A" * 101), "PATTERN SEQ(A{10} a[]){10}"), 2)
