@@ -58,7 +58,10 @@ read_strategy(Tokens *tokens)
 			return strategy;
 		}
 	}
-	if (strncmp(word, "skip-till", strlen("skip-till")) == 0 || strstr(word, "-contig"))
+
+	/* A function may well be named is_contiguous. */
+	if (strncmp(word, "skip-till", strlen("skip-till")) == 0 ||
+		(strstr(word, "-contig") && (strspn(end, "(.[") == 0 || strstr(word, "-contiguity"))))
 		pattern_refuse(tokens->pattern, tokens->start, ERRCODE_SYNTAX_ERROR,
 					   psprintf("%s is not a strategy", word), STRATEGY_HINT);
 	return NO_STRATEGY;

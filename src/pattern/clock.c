@@ -36,12 +36,27 @@ window_text(const Pattern *pattern)
 					tokens_plain_text(pattern->text, (TextSpan){tokens.end, tokens.limit}));
 }
 
+/* An interval's input passes over most marks: it reads 1 hour * 2 as an hour and two seconds. */
+static void
+refuse_arithmetic(const Pattern *pattern)
+{
+	TokenKind previous = TOKEN_END;
+
+	for (Tokens tokens = tokens_begin(pattern->text, pattern->within); tokens.kind != TOKEN_END;
+		 previous = tokens.kind, tokens_advance(&tokens))
+		if (tokens.kind == TOKEN_MARK &&
+			strchr(previous == TOKEN_WORD ? "+-:.," : "+-:.", *tokens.start) == NULL)
+			tokens_refuse(&tokens, "a number or a unit",
+						  "A window is one length, such as 1.5 hours, and no expression.");
+}
+
 static Moment
 read_window(Clock *clock, const Pattern *pattern)
 {
 	const char *written = window_text(pattern);
 	Moment window;
 
+	refuse_arithmetic(pattern);
 	if (!clock->is_time && !moment_looks_like_number(written))
 		refuse(pattern, "the window must be a number, since ts is one",
 			   "Give it in the units of ts, or make ts a time in a source query.");

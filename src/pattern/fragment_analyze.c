@@ -126,14 +126,34 @@ resolve_name(ParseState *state, ColumnRef *name)
 }
 
 static bool
+is_subquery(const Node *node)
+{
+#if PG_VERSION_NUM >= 160000
+	if (IsA(node, JsonArrayQueryConstructor))
+		return true;
+#endif
+	return IsA(node, SubLink);
+}
+
+static bool
+has_window(const Node *node)
+{
+#if PG_VERSION_NUM >= 160000
+	if (IsA(node, JsonAggConstructor))
+		return ((const JsonAggConstructor *) node)->over != NULL;
+#endif
+	return IsA(node, FuncCall) && ((const FuncCall *) node)->over;
+}
+
+static bool
 refuse_other_rows(Node *node, void *analysis)
 {
 	if (node == NULL)
 		return false;
-	if (IsA(node, SubLink))
+	if (is_subquery(node))
 		refuse(analysis, node, ERRCODE_FEATURE_NOT_SUPPORTED, "a pattern cannot have a subquery",
 			   "Join or look the value up in a source query.");
-	if ((IsA(node, FuncCall) && ((FuncCall *) node)->over) || IsA(node, GroupingFunc))
+	if (has_window(node) || IsA(node, GroupingFunc))
 		refuse(analysis, node, ERRCODE_FEATURE_NOT_SUPPORTED,
 			   "a pattern cannot have a window or grouping function",
 			   "Compute it in a source query, or look back with b[i-1].");

@@ -124,6 +124,7 @@ read_reference(const Pattern *pattern, Tokens *tokens, int variable, Fields *fie
 
 	/* A column named len is written in quotes, unless the variable holds one row. */
 	if (reference.subscript == SUBSCRIPT_NONE && tokens_are(tokens, "len") &&
+		!tokens_are(tokens, "len .") &&
 		(declared->holds_many || !attribute_find_exact(fields->source, "len", "pattern")))
 	{
 		reference.subscript = SUBSCRIPT_LENGTH;
@@ -138,16 +139,19 @@ read_reference(const Pattern *pattern, Tokens *tokens, int variable, Fields *fie
 	return reference;
 }
 
-/* It is a remainder if an operand follows. */
+/* It is a remainder if an operand follows. A sign begins one in 7 % -2, but not in 110% - 2. */
 static bool
 at_percentage(Tokens tokens)
 {
 	if (tokens.kind != TOKEN_NUMBER)
 		return false;
+
+	const char *operators = *tokens.end == '%' ? "*/),<>=+-" : "*/),<>=";
+
 	tokens_advance(&tokens);
 	return tokens_skip(&tokens, "%") &&
 		   (tokens.kind == TOKEN_END || tokens_are(&tokens, "and") || tokens_are(&tokens, "or") ||
-			(tokens.kind == TOKEN_MARK && strchr("*/),<>=", *tokens.start)));
+			(tokens.kind == TOKEN_MARK && strchr(operators, *tokens.start)));
 }
 
 static Reference

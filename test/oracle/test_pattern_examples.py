@@ -88,6 +88,16 @@ class Examples(PatternTest):
         self.assertRegex(self.db.messages(query.format("Typo")), "NOTICE.*Typo")
         self.assertEqual(self.db.messages(query.format("B")), "")
 
+    def test_sql_that_looks_like_the_language(self):
+        self.db.run("CREATE FUNCTION is_contiguous(int) RETURNS bool IMMUTABLE RETURN $1 = 1")
+        source = """SELECT 1 AS id, 1 AS ts, 'A' AS activity, '{"k": 7}'::jsonb AS len"""
+        pattern = (
+            "PATTERN A+ a[] WHERE is_contiguous(a.id)"
+            " RETURN a.len.k::int, a.len, 200 * 110% - 1, 7 % -4"
+        )
+        found = self.db.rows(typed(source, pattern, "k int, n int, share int, rest int"))
+        self.assertEqual(found, [(7, 1, 219, 3)])
+
     def test_graphviz_reads_awkward_types(self):
         names = ['say "hi"', "back\\slash\\", "a -> b; }", "<b>&amp;</b>", "it's", "größe", "\\N"]
         components = ", ".join(f"{literal(name)}+ v{n}[]" for n, name in enumerate(names))
@@ -241,6 +251,7 @@ class Values(PatternTest):
             ("timestamp", "t", moments, "INTERVAL '2 days'"),
             ("timestamptz", "t", moments, "'1 day 24 hours'"),
             ("timestamptz", "t", moments, "172800"),
+            ("timestamptz", "t", moments, "1.5 days, 12:30:00 - 30 min"),
         ]:
             with self.subTest(f"{kind} within {window}"):
                 found = self.ids(

@@ -32,6 +32,7 @@ SELECT pg_temp.refusal($$match_events('ticks', %L)$$, input) FROM unnest(ARRAY[
     'SEQ(A a UNTIL (true))', 'SEQ(!A a)', 'SEQ(A a, !B b)', 'SEQ(A a, !B* b, C c)',
     'SEQ(A a, NEXT !B b, C c)', 'SEQ(A a, !SEQ(B b, !C c), D d)', 'SEQ(A a) LIMIT 1',
     'SEQ(A a) AFTER MATCH SKIP', 'SEQ(A a) WITHIN', 'SEQ(A a) WITHIN 0', 'SEQ(A a) WITHIN soon',
+    'SEQ(A a) WITHIN 1 hour * 2', 'SEQ(A a) WITHIN ''1 day'' / 2', 'SEQ(A a) WITHIN 1,5 hours',
     'SEQ(A a) WITHIN 1 WITHIN 2', repeat('SEQ(', 101)]) AS input;
 
 SELECT pg_temp.refusal($$match_events('ticks', %L)$$, 'SEQ(A a, B+ b[], !C c, !D d, E e) WHERE ' || input)
@@ -43,6 +44,12 @@ FROM unnest(ARRAY[
     'sum(b[].price * e.price) > 1', 'mode() WITHIN GROUP (ORDER BY b[].price) = 1',
     'c.price = d.price', 'a.price IN (SELECT 1)', 'random() > a.price', 'rank() OVER () = 1',
     'generate_series(1, a.price) = 1', '$1']) AS input;
+
+-- PostgreSQL 15 does not have this syntax.
+SELECT left(pg_temp.refusal($$match_events('ticks', %L)$$, 'SEQ(A+ a[]) WHERE ' || input), 5) =
+       CASE WHEN current_setting('server_version_num')::int < 160000 THEN '42601' ELSE '0A000' END
+FROM unnest(ARRAY['json_array(SELECT 1) IS NULL',
+                  'json_arrayagg(a.price NULL ON NULL) OVER () IS NULL']) AS input;
 
 SELECT pg_temp.refusal($$match('ticks', %L) AS m (n int, t date)$$, 'SEQ(A a, !B b, C c) ' || input)
 FROM unnest(ARRAY['', 'RETURN a.price', 'RETURN 1, a.ts, 3', 'RETURN a.price, c.price',
