@@ -4,7 +4,7 @@
 
 #include "core/label.h"
 #include "core/name_set.h"
-#include "core/names.h"
+#include "core/quoted.h"
 #include "pattern/explain.h"
 #include "pattern/tokens.h"
 
@@ -15,10 +15,7 @@ quoted(const char *type)
 	StringInfoData out;
 
 	initStringInfo(&out);
-	appendStringInfoChar(&out, '\'');
-	for (const char *c = type; *c != '\0'; c++)
-		appendBinaryStringInfo(&out, *c == '\'' ? "''" : c, 1 + (*c == '\''));
-	appendStringInfoChar(&out, '\'');
+	quoted_append(&out, type, '\'');
 	return out.data;
 }
 

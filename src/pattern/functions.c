@@ -5,6 +5,7 @@
 
 #include "utils/builtins.h"
 
+#include "core/argument_word.h"
 #include "core/arguments.h"
 #include "core/instant.h"
 #include "core/result.h"
@@ -106,8 +107,7 @@ result_event_id(Output *output, const Row *row)
 		result_null(output->result);
 		return;
 	}
-	result_datum(output->result, TEXTOID,
-				 PointerGetDatum(cstring_to_text_with_len(id.data, (int) id.length)));
+	result_value(output->result, id);
 	scratch_reset(&output->scratch);
 }
 
@@ -241,13 +241,7 @@ Datum
 eventmine_explain_pattern(PG_FUNCTION_ARGS)
 {
 	SearchRequest request = argument_pattern(fcinfo);
-	const char *format = argument_text(fcinfo, ARG_FORMAT, "format");
-	bool is_dot = pg_strcasecmp(format, "dot") == 0;
-
-	if (!is_dot && pg_strcasecmp(format, "text") != 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("format must be text or dot, not \"%s\"", format));
-
+	bool is_dot = argument_is_second(fcinfo, ARG_FORMAT, "format", "text", "dot");
 	Search *search = search_compile(&request);
 	MemoryContext caller = MemoryContextSwitchTo(search->meter.context);
 	const char *written = (is_dot ? explain_as_dot : explain_as_text)(search->program);

@@ -8,6 +8,7 @@
 #include "utils/tuplesort.h"
 
 #include "core/event_order.h"
+#include "core/name_set.h"
 #include "core/names.h"
 #include "core/reader.h"
 #include "pattern/input.h"
@@ -288,8 +289,7 @@ input_read(const InputRequest *request, Budget *budget, Progress *progress)
 		.is_sorted = true};
 
 	for (int type = 0; type < types; type++)
-		input.types[type] = (Value){.data = list_nth(request->types, type),
-									.length = strlen(list_nth(request->types, type))};
+		input.types[type] = value_of_string(list_nth(request->types, type));
 	if (request->activity_field != NO_FIELD)
 		canonical_type_init(&input.activity_type,
 							TupleDescAttr(request->plan->fields, request->activity_field)->atttypid,

@@ -6,6 +6,7 @@
 #include "parser/scansup.h"
 
 #include "core/clip.h"
+#include "core/quoted.h"
 #include "pattern/tokens.h"
 
 #define DIGITS "0123456789"
@@ -224,17 +225,9 @@ tokens_skip_item(Tokens *tokens)
 char *
 tokens_text(const Tokens *tokens)
 {
-	int quote = *tokens->start == '\'' || *tokens->start == '"';
-	char *copy = palloc(tokens->end - tokens->start + 1);
-	char *next = copy;
-
-	for (const char *c = tokens->start + quote; c < tokens->end - quote; c++)
-	{
-		*next++ = *c;
-		c += quote && *c == *tokens->start;
-	}
-	*next = '\0';
-	return copy;
+	if (*tokens->start == '\'' || *tokens->start == '"')
+		return quoted_text(tokens->start, tokens->end);
+	return pnstrdup(tokens->start, tokens->end - tokens->start);
 }
 
 char *

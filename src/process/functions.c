@@ -6,6 +6,7 @@
 #include "utils/builtins.h"
 
 #include "cases/trace_arguments.h"
+#include "core/argument_word.h"
 #include "core/arguments.h"
 #include "core/result.h"
 #include "core/text_array.h"
@@ -212,20 +213,6 @@ eventmine_cases(PG_FUNCTION_ARGS)
 	}
 	budget_destroy(traces->budget);
 	return (Datum) 0;
-}
-
-/* Says whether the argument is the second of two words. */
-static bool
-argument_is_second(FunctionCallInfo fcinfo, int number, const char *name, const char *first,
-				   const char *second)
-{
-	char *word = argument_text(fcinfo, number, name);
-
-	if (pg_strcasecmp(word, first) != 0 && pg_strcasecmp(word, second) != 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("%s must be '%s' or '%s', not %s", name, first, second,
-					   quote_literal_cstr(word)));
-	return pg_strcasecmp(word, second) == 0;
 }
 
 SQL_FUNCTION(eventmine_process_map);

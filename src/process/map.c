@@ -4,6 +4,7 @@
 
 #include "utils/float.h"
 
+#include "core/name_set.h"
 #include "process/durations.h"
 #include "process/map.h"
 #include "process/map_edges.h"
@@ -131,7 +132,7 @@ add_terminal(Drawing *drawing, uint32 number, const char *id, const char *name, 
 {
 	add_node(drawing, number,
 			 (MapNode){.id = id,
-					   .name = {.data = name, .length = (uint32) strlen(name)},
+					   .name = value_of_string(name),
 					   .count = drawing->traces->count,
 					   .fill = fill,
 					   .ink = WHITE});

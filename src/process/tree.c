@@ -4,6 +4,7 @@
 #include "miscadmin.h"
 
 #include "core/names.h"
+#include "core/quoted.h"
 #include "core/text_place.h"
 #include "process/net.h"
 #include "process/tree.h"
@@ -103,12 +104,8 @@ parse_activity(TreeParser *parser)
 		refuse(parser, "a quote to close the name that begins");
 	}
 
-	char *name = palloc(end - parser->cursor + 1);
-	char *next = name;
+	char *name = quoted_text(parser->cursor - 1, end + 1);
 
-	for (const char *c = parser->cursor; c < end; c += 1 + (*c == '\''))
-		*next++ = *c;
-	*next = '\0';
 	parser->cursor = end + 1;
 	return tree_activity(name);
 }
@@ -183,12 +180,7 @@ append_tree(StringInfo out, const Tree *tree)
 	else if (tree->kind == TREE_ACTIVITY && tree->activity == NULL)
 		appendStringInfoString(out, "NULL");
 	else if (tree->kind == TREE_ACTIVITY)
-	{
-		appendStringInfoChar(out, '\'');
-		for (const char *c = tree->activity; *c != '\0'; c++)
-			appendBinaryStringInfo(out, *c == '\'' ? "''" : c, 1 + (*c == '\''));
-		appendStringInfoChar(out, '\'');
-	}
+		quoted_append(out, tree->activity, '\'');
 	else
 	{
 		appendStringInfoString(out, operators[tree->kind]);

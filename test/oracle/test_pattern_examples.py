@@ -251,7 +251,7 @@ class Values(PatternTest):
             ("timestamp", "t", moments, "INTERVAL '2 days'"),
             ("timestamptz", "t", moments, "'1 day 24 hours'"),
             ("timestamptz", "t", moments, "172800"),
-            ("timestamptz", "t", moments, "1.5 days, 12:30:00 - 30 min"),
+            ("timestamptz", "t", moments, "1.5 days, 13 hours - 60 min"),
         ]:
             with self.subTest(f"{kind} within {window}"):
                 found = self.ids(
