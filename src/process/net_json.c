@@ -46,7 +46,13 @@ push_bag(JsonbParseState **state, const char *key, const Net *net, const Bag *ba
 {
 	push_start(state, key, WJB_BEGIN_OBJECT);
 	for (uint32 i = 0; i < bag->count; i++)
-		push_count(state, net->places[bag->items[i].place], bag->items[i].count);
+	{
+		const char *id = net->places[bag->items[i].place];
+
+		/* The JSON repeats the id, which a PNML reference may have spelt only once. */
+		budget_charge(net->budget, strlen(id));
+		push_count(state, id, bag->items[i].count);
+	}
 	pushJsonbValue(state, WJB_END_OBJECT, NULL);
 }
 

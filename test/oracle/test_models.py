@@ -156,6 +156,16 @@ class Sizes(AlignmentTest):
         net = self.model("model_from_tree", nets.tree_text(("->", *names)))
         self.assertEqual(self.costs(net, [names[:1], names[5:], names[-1:]]), [19_999, 5, 19_999])
 
+    def test_an_id_that_the_json_repeats_counts_as_memory(self):
+        name = "x" * 100_000
+        nodes = f'<place id="{name}"/><place id="end"/><referencePlace id="r" ref="{name}"/>'
+        nodes += "".join(
+            f'<transition id="{t}"/><arc source="r" target="{t}"/>' for t in range(200)
+        )
+        pnml = f"<pnml><net>{nodes}</net></pnml>"
+        with self.assertRaisesRegex(SqlError, "max_memory"):
+            self.db.call("model_from_pnml", pnml, before="SET eventmine.max_memory = '8MB';")
+
     def test_a_byte_order_mark_is_passed_over_in_sql_ascii(self):
         db = Database(f"eventmine_models_{os.getpid()}")
         self.addCleanup(db.drop)
