@@ -1,9 +1,7 @@
 #include "postgres.h"
 
-#include "access/heapam.h"
 #include "access/table.h"
 #include "access/tableam.h"
-#include "access/xact.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -14,11 +12,8 @@
 #include "utils/rls.h"
 
 #include "core/query.h"
+#include "core/row_batch.h"
 #include "core/row_writer.h"
-
-/* As in COPY. */
-#define BATCH_ROWS 1000
-#define BATCH_BYTES 65536
 
 struct RowWriter
 {
@@ -30,12 +25,7 @@ struct RowWriter
 	Relation table;
 	EState *executor;
 	ResultRelInfo *target;
-	BulkInsertState bulk;
-	MemoryContext batch_context;
-	TupleDesc descriptor;
-	TupleTableSlot *slots[BATCH_ROWS];
-	int rows;
-	Size bytes;
+	RowBatch *batch;
 };
 
 static bool
@@ -96,12 +86,7 @@ row_writer_open(const char *table, const RowColumn *columns, int column_count)
 	writer->target = makeNode(ResultRelInfo);
 	InitResultRelInfo(writer->target, writer->table, 0, NULL, 0);
 	ExecOpenIndices(writer->target, false);
-	writer->bulk = GetBulkInsertState();
-	writer->batch_context =
-		AllocSetContextCreate(CurrentMemoryContext, "eventmine batch", ALLOCSET_DEFAULT_SIZES);
-
-	/* A copy has no reference count, so the slots need no cleanup. */
-	writer->descriptor = CreateTupleDescCopy(RelationGetDescr(writer->table));
+	writer->batch = row_batch_create(writer->table);
 	return writer;
 }
 
@@ -130,23 +115,19 @@ insert_into_indexes(RowWriter *writer, TupleTableSlot *row)
 static void
 flush(RowWriter *writer)
 {
-	if (writer->rows == 0)
+	RowBatch *batch = writer->batch;
+
+	if (batch->rows == 0)
 		return;
 
-	MemoryContext caller = MemoryContextSwitchTo(writer->batch_context);
+	MemoryContext caller = MemoryContextSwitchTo(batch->per_batch);
 
-	table_multi_insert(writer->table, writer->slots, writer->rows, GetCurrentCommandId(true),
-					   insert_options(writer), writer->bulk);
-	for (int i = 0; i < writer->rows; i++)
-	{
-		insert_into_indexes(writer, writer->slots[i]);
-		ExecClearTuple(writer->slots[i]);
-	}
+	row_batch_insert(batch, insert_options(writer));
+	for (int i = 0; i < batch->rows; i++)
+		insert_into_indexes(writer, batch->slots[i]);
 	MemoryContextSwitchTo(caller);
-	MemoryContextReset(writer->batch_context);
+	row_batch_clear(batch);
 	ResetPerTupleExprContext(writer->executor);
-	writer->rows = 0;
-	writer->bytes = 0;
 }
 
 static void
@@ -166,22 +147,13 @@ row_writer_add(RowWriter *writer, Datum *values, bool *nulls)
 		return;
 	}
 
-	MemoryContext caller = MemoryContextSwitchTo(writer->executor->es_query_cxt);
-	TupleTableSlot **slot = &writer->slots[writer->rows++];
+	TupleTableSlot *row = row_batch_add(writer->batch, values, nulls);
+	MemoryContext caller = MemoryContextSwitchTo(writer->batch->per_batch);
 
-	if (*slot == NULL)
-		*slot = MakeSingleTupleTableSlot(writer->descriptor, &TTSOpsHeapTuple);
-	MemoryContextSwitchTo(writer->batch_context);
-
-	HeapTuple tuple = heap_form_tuple(writer->descriptor, values, nulls);
-
-	/* A slot that owns its tuple does not copy it again. */
-	ExecStoreHeapTuple(tuple, *slot, true);
 	if (RelationGetDescr(writer->table)->constr)
-		ExecConstraints(writer->target, *slot, writer->executor);
+		ExecConstraints(writer->target, row, writer->executor);
 	MemoryContextSwitchTo(caller);
-	writer->bytes += tuple->t_len;
-	if (writer->rows == BATCH_ROWS || writer->bytes >= BATCH_BYTES)
+	if (writer->batch->is_full)
 		flush(writer);
 }
 
@@ -191,12 +163,9 @@ row_writer_close(RowWriter *writer)
 	if (writer->insert == NULL)
 	{
 		flush(writer);
-		FreeBulkInsertState(writer->bulk);
-		table_finish_bulk_insert(writer->table, 0);
 		ExecCloseIndices(writer->target);
 		FreeExecutorState(writer->executor);
-		MemoryContextDelete(writer->batch_context);
-		CommandCounterIncrement();
+		row_batch_finish(writer->batch);
 	}
 	table_close(writer->table, NoLock);
 }

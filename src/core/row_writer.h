@@ -3,7 +3,7 @@
  *
  * Rows skip the executor, unless the table has been given something that only the executor applies,
  * such as a trigger, a policy or another column. Then each is an INSERT. Privileges hold either
- * way. A writer holds at most 1,000 rows, or 64kB and one row.
+ * way.
  */
 #ifndef EVENTMINE_ROW_WRITER_H
 #define EVENTMINE_ROW_WRITER_H

@@ -1,12 +1,10 @@
 #include "postgres.h"
 
-#include "access/heapam.h"
 #include "access/relation.h"
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "catalog/namespace.h"
-#include "executor/tuptable.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "tcop/utility.h"
@@ -14,32 +12,11 @@
 #include "utils/builtins.h"
 #include "utils/formatting.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/rls.h"
 #include "utils/varlena.h"
 
 #include "format/table_writer.h"
-
-/* As in COPY. */
-#define BATCH_ROWS 1000
-#define BATCH_BYTES 65536
-
-/* The free space map would send a short row back to an earlier page. */
-#define INSERT_OPTIONS TABLE_INSERT_SKIP_FSM
-
-struct TableWriter
-{
-	Relation table;
-	CommandId command;
-	BulkInsertState bulk;
-	MemoryContext context;
-	MemoryContext batch_context;
-	TupleDesc columns;
-	TupleTableSlot *slots[BATCH_ROWS];
-	int rows;
-	Size bytes;
-};
 
 RangeVar *
 table_writer_check_name(const char *name, const char *argument, const char *kind)
@@ -143,57 +120,22 @@ table_writer_create(RangeVar *name, int columns, char *const *names, const Oid *
 
 	if (access != ACLCHECK_OK)
 		aclcheck_error(access, OBJECT_TABLE, name->relname);
-
-	TableWriter *writer = palloc0(sizeof(TableWriter));
-
-	writer->table = table;
-	writer->command = GetCurrentCommandId(true);
-	writer->bulk = GetBulkInsertState();
-	writer->context = CurrentMemoryContext;
-	writer->batch_context =
-		AllocSetContextCreate(CurrentMemoryContext, "eventmine batch", ALLOCSET_DEFAULT_SIZES);
-
-	/* A copy has no reference count, so the slots need no cleanup. */
-	writer->columns = CreateTupleDescCopy(RelationGetDescr(table));
-	return writer;
+	return row_batch_create(table);
 }
 
+/* The free space map would send a short row back to an earlier page. */
 static void
 flush(TableWriter *writer)
 {
-	if (writer->rows == 0)
-		return;
-
-	MemoryContext caller = MemoryContextSwitchTo(writer->batch_context);
-
-	table_multi_insert(writer->table, writer->slots, writer->rows, writer->command, INSERT_OPTIONS,
-					   writer->bulk);
-	MemoryContextSwitchTo(caller);
-	for (int i = 0; i < writer->rows; i++)
-		ExecClearTuple(writer->slots[i]);
-	MemoryContextReset(writer->batch_context);
-	writer->rows = 0;
-	writer->bytes = 0;
+	row_batch_insert(writer, TABLE_INSERT_SKIP_FSM);
+	row_batch_clear(writer);
 }
 
 void
 table_writer_add(TableWriter *writer, Datum *values, bool *nulls)
 {
-	MemoryContext caller = MemoryContextSwitchTo(writer->context);
-	TupleTableSlot **slot = &writer->slots[writer->rows++];
-
-	if (*slot == NULL)
-		*slot = MakeSingleTupleTableSlot(writer->columns, &TTSOpsHeapTuple);
-	MemoryContextSwitchTo(writer->batch_context);
-
-	HeapTuple tuple = heap_form_tuple(writer->columns, values, nulls);
-
-	/* A slot that owns its tuple does not copy it again. */
-	ExecStoreHeapTuple(tuple, *slot, true);
-	MemoryContextSwitchTo(caller);
-	writer->bytes += tuple->t_len;
-	if (writer->rows == BATCH_ROWS || writer->bytes >= BATCH_BYTES ||
-		tuple->t_len > MaxHeapTupleSize)
+	(void) row_batch_add(writer, values, nulls);
+	if (writer->is_full)
 		flush(writer);
 }
 
@@ -201,9 +143,6 @@ void
 table_writer_finish(TableWriter *writer)
 {
 	flush(writer);
-	FreeBulkInsertState(writer->bulk);
-	table_finish_bulk_insert(writer->table, INSERT_OPTIONS);
+	row_batch_finish(writer);
 	table_close(writer->table, NoLock);
-	MemoryContextDelete(writer->batch_context);
-	CommandCounterIncrement();
 }

@@ -4,14 +4,15 @@
  * The table is made by an ordinary CREATE TABLE, built as a parse tree, so privileges, event
  * triggers and hooks apply and names are never parsed. The rows do not go through the executor. A
  * table that an event trigger has given anything that the executor would enforce is refused.
- * It holds at most 1,000 rows, or 64kB and one row.
  */
 #ifndef EVENTMINE_TABLE_WRITER_H
 #define EVENTMINE_TABLE_WRITER_H
 
 #include "nodes/primnodes.h"
 
-typedef struct TableWriter TableWriter;
+#include "core/row_batch.h"
+
+typedef RowBatch TableWriter;
 
 /* Reads the name of a new "table" or "view" as SQL does, and raises now what CREATE would later. */
 extern RangeVar *table_writer_check_name(const char *name, const char *argument, const char *kind);
