@@ -16,6 +16,7 @@
 #include "utils/numeric.h"
 #include "utils/uuid.h"
 
+#include "core/ascii.h"
 #include "core/canonical.h"
 #include "core/settings.h"
 
@@ -148,7 +149,7 @@ shorten_halfway(char *shortest, double number, bool is_real)
 	if (!isfinite(number) || fabs(number) < ldexp(1, is_real ? FLT_MANT_DIG : DBL_MANT_DIG))
 		return;
 	for (const char *c = shortest; *c != 'e' && *c != '\0'; c++)
-		digits += *c >= '0' && *c <= '9';
+		digits += ascii_is_digit(*c);
 	if (digits < 2)
 		return;
 	snprintf(shorter, sizeof(shorter), "%.*e", digits - 2, number);

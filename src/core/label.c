@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "core/ascii.h"
 #include "core/clip.h"
 #include "core/label.h"
 
@@ -52,8 +53,7 @@ label_append_dot(StringInfo out, Value label)
 static bool
 is_in_word(char c)
 {
-	return IS_HIGHBIT_SET(c) || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') ||
-		   (c >= 'A' && c <= 'Z');
+	return IS_HIGHBIT_SET(c) || ascii_is_digit(c) || ascii_is_letter(c);
 }
 
 /* Mermaid reads Markdown, HTML and directives in a label. No sign inside a word begins one. */

@@ -3,6 +3,7 @@
 #include "common/int.h"
 #include "utils/builtins.h"
 
+#include "core/ascii.h"
 #include "core/clip.h"
 #include "core/instant.h"
 #include "core/moment.h"
@@ -21,11 +22,11 @@ read_decimal(Value number, Moment *moment)
 	*moment = (Moment){0};
 	if (c == end)
 		return false;
-	for (; c < end && isdigit((uint8) *c); c++)
+	for (; c < end && ascii_is_digit(*c); c++)
 		if (pg_mul_s64_overflow(moment->whole, 10, &moment->whole) ||
 			pg_add_s64_overflow(moment->whole, *c - '0', &moment->whole))
 			return false;
-	for (c += c < end && *c == '.'; c < end && isdigit((uint8) *c); c++)
+	for (c += c < end && *c == '.'; c < end && ascii_is_digit(*c); c++)
 		moment->fraction += (*c - '0') * (unit /= 10);
 	if (is_negative)
 		*moment = moment->fraction > 0

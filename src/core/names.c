@@ -6,13 +6,15 @@
 #include "parser/scansup.h"
 #include "utils/formatting.h"
 
+#include "core/ascii.h"
 #include "core/names.h"
+#include "core/quoted.h"
 
 static bool
 is_bare(char c)
 {
-	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-		   IS_HIGHBIT_SET(c) || (c != '\0' && strchr("_$:-@", c) != NULL);
+	return ascii_is_letter(c) || ascii_is_digit(c) || IS_HIGHBIT_SET(c) ||
+		   (c != '\0' && strchr("_$:-@", c) != NULL);
 }
 
 static Size
@@ -37,20 +39,12 @@ name_skip_spaces(const char *cursor)
 static char *
 read_quoted(const char **cursor)
 {
-	const char *start = ++*cursor;
+	const char *start = (*cursor)++;
 
 	for (; **cursor != '"' || (*cursor)[1] == '"'; *cursor += **cursor == '"' ? 2 : 1)
 		if (**cursor == '\0')
 			return NULL;
-
-	char *part = palloc(*cursor - start + 1);
-	char *end = part;
-
-	for (const char *c = start; c < *cursor; c += *c == '"' ? 2 : 1)
-		*end++ = *c;
-	*end = '\0';
-	++*cursor;
-	return part;
+	return quoted_text(start, ++*cursor);
 }
 
 const char *
@@ -107,18 +101,9 @@ void
 name_append(StringInfo out, const char *part, bool always_quote)
 {
 	if (!always_quote && *part != '\0' && part[bare_length(part)] == '\0' && !name_is_keyword(part))
-	{
 		appendStringInfoString(out, part);
-		return;
-	}
-	appendStringInfoChar(out, '"');
-	for (; *part != '\0'; part++)
-	{
-		if (*part == '"')
-			appendStringInfoChar(out, '"');
-		appendStringInfoChar(out, *part);
-	}
-	appendStringInfoChar(out, '"');
+	else
+		quoted_append(out, part, '"');
 }
 
 static bool

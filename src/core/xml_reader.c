@@ -3,6 +3,7 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
+#include "core/ascii.h"
 #include "core/xml_encoding.h"
 #include "core/xml_reader.h"
 
@@ -72,7 +73,7 @@ static const char *
 without_prefix(const char *name)
 {
 	for (const char *c = name; *c != '\0'; c++)
-		if (*c == ':' && (c[1] == '_' || ((c[1] | 0x20) >= 'a' && (c[1] | 0x20) <= 'z')))
+		if (*c == ':' && (c[1] == '_' || ascii_is_letter(c[1])))
 			name = c + 1;
 	return name;
 }

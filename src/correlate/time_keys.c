@@ -2,17 +2,12 @@
 
 #include "utils/datetime.h"
 
+#include "core/ascii.h"
 #include "correlate/time_keys.h"
 
 #define JUDGED_VALUES 200
 #define MIN_SHARE_OF_TIMES 0.9
 #define MAX_NUMBER_LENGTH 40
-
-static bool
-is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
 
 static bool
 is_word(Value value, const char *word)
@@ -37,11 +32,11 @@ time_key(Value value, int64 *key)
 		return true;
 	for (uint32 i = 0; form[i] != '\0'; i++)
 	{
-		int base = form[i] == 'A' ? 10 : is_digit(form[i]) ? form[i] - '0' : 0;
+		int base = form[i] == 'A' ? 10 : ascii_is_digit(form[i]) ? form[i] - '0' : 0;
 		char c = i < value.length ? value.data[i] : '\0';
 
 		if (base > 0)
-			has_ended |= !is_digit(c) || c - '0' >= base;
+			has_ended |= !ascii_is_digit(c) || c - '0' >= base;
 		else
 			has_ended |=
 				c != form[i] && !(form[i] == ' ' && c == 'T') && !(form[i] == '-' && c == '/');

@@ -5,6 +5,7 @@
 #include "utils/date.h"
 #include "utils/datetime.h"
 
+#include "core/ascii.h"
 #include "format/date_text.h"
 
 /* 1/2/24, and a date with every name spelled out. */
@@ -13,18 +14,6 @@
 
 /* Each reader takes a cursor into terminated text, and moves it only if it succeeds. */
 typedef const char *Cursor;
-
-static inline bool
-is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
-static inline bool
-is_letter(char c)
-{
-	return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
-}
 
 static inline bool
 skip(Cursor *cursor, char c)
@@ -41,7 +30,7 @@ skip_word(Cursor *cursor, const char *lower_case)
 	Cursor c = *cursor;
 
 	for (; *lower_case; c++, lower_case++)
-		if (*c != *lower_case && !(is_letter(*c) && (*c | 0x20) == *lower_case))
+		if (*c != *lower_case && !(ascii_is_letter(*c) && (*c | 0x20) == *lower_case))
 			return false;
 	*cursor = c;
 	return true;
@@ -62,7 +51,7 @@ read_digits(Cursor *cursor, int most, int *value)
 	int count = 0;
 	int sum = 0;
 
-	for (; count < most && is_digit((*cursor)[count]); count++)
+	for (; count < most && ascii_is_digit((*cursor)[count]); count++)
 		sum = sum * 10 + ((*cursor)[count] - '0');
 	*cursor += count;
 	*value = sum;
@@ -76,7 +65,7 @@ read_name(Cursor *cursor, int kind, int *value)
 	char word[TOKMAXLEN + 1];
 	int length = 0;
 
-	for (; length < TOKMAXLEN && is_letter((*cursor)[length]); length++)
+	for (; length < TOKMAXLEN && ascii_is_letter((*cursor)[length]); length++)
 		word[length] = (*cursor)[length] | 0x20;
 	word[length] = '\0';
 	if (length < 3 || DecodeSpecial(0, word, value) != kind)
@@ -98,7 +87,7 @@ read_year(Cursor *cursor, DateText *date)
 static bool
 read_day(Cursor *cursor, DateText *date)
 {
-	if (read_digits(cursor, 2, &date->day) == 0 || is_digit(**cursor))
+	if (read_digits(cursor, 2, &date->day) == 0 || ascii_is_digit(**cursor))
 		return false;
 	(void) (skip_word(cursor, "st") || skip_word(cursor, "nd") || skip_word(cursor, "rd") ||
 			skip_word(cursor, "th"));
@@ -144,7 +133,7 @@ read_named_date(Cursor *cursor, DateText *date)
 			skip_separator(&c);
 
 		/* In syslog's "Mar 2 10:00:00" that is an hour, and 01MAR24 may well be a code. */
-		bool is_apart = !is_letter(c[-1]);
+		bool is_apart = !ascii_is_letter(c[-1]);
 
 		if (!read_year(&c, date) || (date->has_short_year && (*c == ':' || !is_apart)))
 			return false;
@@ -232,7 +221,7 @@ read_fraction(Cursor *cursor, DateText *date)
 	int fraction;
 	int digits = read_digits(cursor, lengthof(scales) - 1, &fraction);
 
-	while (is_digit(**cursor))
+	while (ascii_is_digit(**cursor))
 		(*cursor)++;
 	date->microsecond = (fsec_t) rint(fraction / scales[digits] * USECS_PER_SEC);
 	date->is_rounded_up = date->microsecond * (int64) scales[digits] > fraction * USECS_PER_SEC;
@@ -258,7 +247,7 @@ read_clock(Cursor *c, DateText *date)
 			return false;
 	}
 	else if (read_digits(c, 2, &date->minute) == 2)
-		date->has_seconds = is_digit(**c);
+		date->has_seconds = ascii_is_digit(**c);
 	else
 		return false;
 
@@ -292,10 +281,10 @@ read_offset(Cursor *c, DateText *date)
 
 	char offset[sizeof("+hh:mm:ss")] = {*(*c)++};
 
-	for (Size i = 1; i < sizeof(offset) - 1 && (is_digit(**c) || **c == ':'); i++)
+	for (Size i = 1; i < sizeof(offset) - 1 && (ascii_is_digit(**c) || **c == ':'); i++)
 		offset[i] = *(*c)++;
 	date->has_offset = true;
-	if (!is_digit(offset[1]) || DecodeTimezone(offset, &date->seconds_west) != 0)
+	if (!ascii_is_digit(offset[1]) || DecodeTimezone(offset, &date->seconds_west) != 0)
 		return false;
 
 	/* Go and JavaScript add the zone's name, which the offset makes needless. */
@@ -435,7 +424,7 @@ date_text_zone(const char *name)
 	/* PostgreSQL reads +02:00 and UTC+2 as POSIX does, west of Greenwich, which few intend. */
 	if (*name == '+' || *name == '-')
 	{
-		if (is_digit(name[1]) && DecodeTimezone(pstrdup(name), &seconds_west) == 0)
+		if (ascii_is_digit(name[1]) && DecodeTimezone(pstrdup(name), &seconds_west) == 0)
 			zone = pg_tzset_offset(seconds_west);
 	}
 	else if (!strpbrk(name, "0123456789") ||

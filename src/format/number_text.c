@@ -4,6 +4,7 @@
 #include "mb/pg_wchar.h"
 #include "utils/fmgrprotos.h"
 
+#include "core/ascii.h"
 #include "format/number_text.h"
 
 /* These keep every number far inside the range of numeric. */
@@ -12,18 +13,12 @@
 
 #define SAFE_BIGINT_DIGITS 18
 
-static inline bool
-is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
 static inline int
 count_digits(const char *start, const char *end)
 {
 	const char *c = start;
 
-	while (c < end && is_digit(*c))
+	while (c < end && ascii_is_digit(*c))
 		c++;
 	return c - start;
 }
@@ -36,7 +31,7 @@ read_bigint(const char *text, int length, int64 *value)
 	int64 sum = 0;
 
 	for (int i = 0; i < length; i++)
-		if (is_digit(text[i]) &&
+		if (ascii_is_digit(text[i]) &&
 			(pg_mul_s64_overflow(sum, 10, &sum) || pg_sub_s64_overflow(sum, text[i] - '0', &sum)))
 			return false;
 	*value = sum;
@@ -102,7 +97,7 @@ try_convention(NumberShape *shape, const char *text, const char *digits, const c
 
 	if (c > mark && *mark == ' ')
 		traits |= NUMBER_MAY_BE_CODE;
-	if (end - c > 1 && *c == decimal_mark && is_digit(c[1]))
+	if (end - c > 1 && *c == decimal_mark && ascii_is_digit(c[1]))
 	{
 		c += 1 + count_digits(c + 1, end);
 		traits |= NUMBER_HAS_FRACTION;
@@ -184,7 +179,7 @@ number_to_numeric(const char *text, int length, int convention)
 
 		if (c == decimal_mark)
 			plain[written++] = '.';
-		else if (is_digit(c) || c == '-' || c == 'e' || c == 'E')
+		else if (ascii_is_digit(c) || c == '-' || c == 'e' || c == 'E')
 			plain[written++] = c;
 	}
 	plain[written] = '\0';

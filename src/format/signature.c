@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "core/ascii.h"
 #include "format/signature.h"
 
 #define SAVE_AS "Save the sheet as CSV."
@@ -138,7 +139,7 @@ is_xml(const char *c)
 {
 	if (begins_with(c, "<?xml") || begins_with(c, "<!--") || begins_with(c, "<!doctype "))
 		return true;
-	if (*c != '<' || !(isalpha((unsigned char) c[1]) || c[1] == '_'))
+	if (*c != '<' || !(ascii_is_letter(c[1]) || c[1] == '_'))
 		return false;
 
 	const char *name_end = c + strcspn(c, SPACE ",;|>");

@@ -2,6 +2,7 @@
 
 #include "miscadmin.h"
 
+#include "core/ascii.h"
 #include "pattern/clauses.h"
 
 #define STRATEGY_HINT                                                                              \
@@ -39,7 +40,7 @@ read_strategy(Tokens *tokens)
 	char word[sizeof("partition-contiguity")];
 	Size length = 0;
 
-	for (; end < tokens->limit && (isalpha((uint8) *end) || *end == '-' || *end == '_'); end++)
+	for (; end < tokens->limit && (ascii_is_letter(*end) || *end == '-' || *end == '_'); end++)
 	{
 		if (length == sizeof(word) - 1)
 			return NO_STRATEGY;

@@ -5,6 +5,7 @@
 #include "parser/parser.h"
 #include "parser/scansup.h"
 
+#include "core/ascii.h"
 #include "core/clip.h"
 #include "core/quoted.h"
 #include "pattern/tokens.h"
@@ -70,13 +71,13 @@ skip_quoted(const Tokens *tokens, const char *start, bool has_escapes)
 static bool
 is_letter(char c)
 {
-	return IS_HIGHBIT_SET(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+	return IS_HIGHBIT_SET(c) || c == '_' || ascii_is_letter(c);
 }
 
 static const char *
 skip_word(const char *c, bool takes_dollars)
 {
-	while (is_letter(*c) || (*c >= '0' && *c <= '9') || (takes_dollars && *c == '$'))
+	while (is_letter(*c) || ascii_is_digit(*c) || (takes_dollars && *c == '$'))
 		c++;
 	return c;
 }
@@ -136,7 +137,7 @@ tokens_advance(Tokens *tokens)
 		tokens->kind = TOKEN_WORD;
 		tokens->end = skip_word(c, true);
 	}
-	else if (isdigit((uint8) *c) || (*c == '.' && isdigit((uint8) c[1]) && !tokens->follows_dot))
+	else if (ascii_is_digit(*c) || (*c == '.' && ascii_is_digit(c[1]) && !tokens->follows_dot))
 	{
 		tokens->kind = TOKEN_NUMBER;
 		tokens->end = skip_number(c);

@@ -3,6 +3,7 @@
 #include "miscadmin.h"
 #include "utils/varlena.h"
 
+#include "core/ascii.h"
 #include "core/text_place.h"
 #include "process/dsl_reader.h"
 #include "process/net.h"
@@ -91,7 +92,7 @@ token_at(const DslReader *reader, const char *from)
 						   "Write a quote within quotes as \\'.");
 		end++;
 	}
-	else if (strchr(PUNCTUATION "-", *start) == NULL || (*start == '-' && isdigit((uint8) *end)))
+	else if (strchr(PUNCTUATION "-", *start) == NULL || (*start == '-' && ascii_is_digit(*end)))
 		end += strcspn(end, SPACE PUNCTUATION);
 	return (Token){start, (int) (end - start)};
 }

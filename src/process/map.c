@@ -218,7 +218,7 @@ static void
 add_edges(Drawing *drawing)
 {
 	ProcessMap *map = &drawing->map;
-	double *weights = palloc(sizeof(double) * (drawing->choice.edge_count + 1));
+	double *weights = budget_array(drawing->traces->budget, double, drawing->choice.edge_count + 1);
 	double heaviest = 1;
 
 	for (uint32 number = 0; number < drawing->graph.dfg.count; number++)

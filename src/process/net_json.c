@@ -4,6 +4,7 @@
 #include "utils/builtins.h"
 #include "utils/numeric.h"
 
+#include "core/json_string.h"
 #include "core/name_set.h"
 #include "process/json_input.h"
 #include "process/net_json.h"
@@ -13,14 +14,11 @@
 static void
 push_string(JsonbParseState **state, JsonbIteratorToken token, const char *string)
 {
-	JsonbValue value = {.type = jbvNull};
-
 	CHECK_FOR_INTERRUPTS();
 	if (string)
-		value = (JsonbValue){
-			.type = jbvString,
-			.val.string = {.len = (int) strlen(string), .val = unconstify(char *, string)}};
-	pushJsonbValue(state, token, &value);
+		json_string_push(state, token, string, strlen(string));
+	else
+		pushJsonbValue(state, token, &(JsonbValue){.type = jbvNull});
 }
 
 static void
