@@ -11,6 +11,7 @@
 #include "core/name_set.h"
 #include "core/names.h"
 #include "core/reader.h"
+#include "core/text_order.h"
 #include "pattern/input.h"
 #include "pattern/memory.h"
 
@@ -36,6 +37,7 @@ typedef struct Input
 	int key_count;
 	Oid *operators;
 	SortSupport keys;
+	TextOrder *texts;           /* for each key */
 	const SpooledRow *previous; /* in the spool, until a row is added */
 	Datum *room;
 	bool is_sorted;
@@ -129,6 +131,9 @@ add_row(TupleTableSlot *row, void *state)
 	MemoryContext caller = MemoryContextSwitchTo(input->per_row);
 	Datum *values = row->tts_values;
 
+	for (int i = 0; i < input->key_count; i++)
+		if (input->texts[i].key && !row->tts_isnull[input->keys[i].ssup_attno])
+			text_order_watch(&input->texts[i], values[input->keys[i].ssup_attno]);
 	if (input->is_sorted && input->previous)
 		input->is_sorted = comes_in_order(input, row);
 	if (layout->by_reference_count > 0)
@@ -234,14 +239,16 @@ set_keys(Input *input)
 	input->key_count = list_length(request->order_fields);
 	input->operators = palloc((input->key_count + 1) * sizeof(Oid));
 	input->keys = palloc0(input->key_count * sizeof(SortSupportData));
+	input->texts = palloc(input->key_count * sizeof(TextOrder));
 	for (int i = 0; i < input->key_count; i++)
 	{
 		int field = list_nth_int(request->order_fields, i);
+		const Attribute *key = list_nth(request->fields->attributes, field);
 		Form_pg_attribute described = TupleDescAttr(request->plan->fields, field);
 
 		input->operators[i] =
-			event_order_operator(request->fields->source,
-								 list_nth(request->fields->attributes, field), described->atttypid);
+			event_order_operator(request->fields->source, key, described->atttypid);
+		input->texts[i] = text_order_begin(request->fields->source, key, described->atttypid);
 		input->keys[i].ssup_cxt = CurrentMemoryContext;
 		input->keys[i].ssup_collation = described->attcollation;
 		input->keys[i].ssup_attno = (AttrNumber) field;

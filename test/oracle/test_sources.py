@@ -179,6 +179,7 @@ class TextOrder(DatabaseTest):
             call_text("dfg", source, ts="t"),
             call_text("variants", source, ts=None, order_by=["id", "t"]),
             call_text("process_instances", source, "case_id", ts="t"),
+            call_text("count_matches", source, "PATTERN SEQ(a x, a y)", ts="t"),
         ]
         return [self.db.messages(query).count("orders the events as text") for query in queries]
 
@@ -187,7 +188,7 @@ class TextOrder(DatabaseTest):
         for values in [*([None, "", date, date] for date in dates), ["8", "9", "10", "100"]]:
             for cast in "text", "varchar", "jsonb":
                 with self.subTest(values=values, cast=cast):
-                    self.assertEqual(self.warnings(values, cast), [1, 1, 1])
+                    self.assertEqual(self.warnings(values, cast), [1] * 4)
 
     def test_text_that_sorts_as_it_should(self):
         for values in (
@@ -198,5 +199,5 @@ class TextOrder(DatabaseTest):
             ["9" * 5000, "1"],
         ):
             with self.subTest(values=values[1]):
-                self.assertEqual(self.warnings(values), [0, 0, 0])
-        self.assertEqual(self.warnings(["9", "10"], "int"), [0, 0, 0])
+                self.assertEqual(self.warnings(values), [0] * 4)
+        self.assertEqual(self.warnings(["9", "10"], "int"), [0] * 4)
