@@ -24,6 +24,59 @@ argument_text(FunctionCallInfo fcinfo, int number, const char *name)
 	return TextDatumGetCString(argument_required(fcinfo, number, name));
 }
 
+static bool
+is_file_name(Value written)
+{
+	static const char *const endings[] = {".csv", ".tsv", ".txt",  ".xes", ".xml",
+										  ".gz",  ".zip", ".pnml", ".dsl", ".tree"};
+
+	if (written.length >= MAXPGPATH)
+		return false;
+	for (uint32 i = 0; i < written.length; i++)
+		if ((uint8) written.data[i] < ' ' || strchr(",;|<{", written.data[i]))
+			return false;
+	for (Size i = 0; i < lengthof(endings); i++)
+	{
+		Size length = strlen(endings[i]);
+
+		if (written.length > length &&
+			pg_strncasecmp(written.data + written.length - length, endings[i], length) == 0)
+			return true;
+	}
+	return false;
+}
+
+static Value
+file_contents(FunctionCallInfo fcinfo, int number, const char *name, const char *hint)
+{
+	const struct varlena *file = PG_DETOAST_DATUM_PACKED(argument_required(fcinfo, number, name));
+	Value contents = {.data = VARDATA_ANY(file), .length = VARSIZE_ANY_EXHDR(file)};
+
+	if (is_file_name(contents))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s must be the contents of a file, not its name", name),
+				errhint("%s", hint));
+	return contents;
+}
+
+Value
+argument_file(FunctionCallInfo fcinfo, int number, const char *name)
+{
+	return file_contents(fcinfo, number, name,
+						 "Read a file on the server with pg_read_binary_file(path), or one on the "
+						 "client with psql's \\lo_import and lo_get(:LASTOID).");
+}
+
+char *
+argument_file_text(FunctionCallInfo fcinfo, int number, const char *name)
+{
+	Value contents = file_contents(fcinfo, number, name,
+								   "Read a file on the server with pg_read_file(path), or one on "
+								   "the client with psql's \\set model `cat path` and :'model'.");
+
+	return pnstrdup(contents.data, contents.length);
+}
+
 char *
 argument_optional_text(FunctionCallInfo fcinfo, int number)
 {
@@ -51,6 +104,19 @@ argument_integer(FunctionCallInfo fcinfo, int number, const char *name, int leas
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("%s must be between %d and %d, not %d", name, least, most, integer));
 	return integer;
+}
+
+bool
+argument_is_second(FunctionCallInfo fcinfo, int number, const char *name, const char *first,
+				   const char *second)
+{
+	char *word = argument_text(fcinfo, number, name);
+
+	if (pg_strcasecmp(word, first) != 0 && pg_strcasecmp(word, second) != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s must be '%s' or '%s', not %s", name, first, second,
+					   quote_literal_cstr(word)));
+	return pg_strcasecmp(word, second) == 0;
 }
 
 Source *

@@ -7,6 +7,7 @@
 #include "fmgr.h"
 
 #include "core/source.h"
+#include "core/value.h"
 
 /* Begins a function that SQL calls. PostgreSQL 15 does not export one by itself. */
 #define SQL_FUNCTION(name)                                                                         \
@@ -20,6 +21,14 @@ extern double argument_fraction(FunctionCallInfo fcinfo, int number, const char 
 extern int argument_integer(FunctionCallInfo fcinfo, int number, const char *name, int least,
 							int most);
 extern Source *argument_source(FunctionCallInfo fcinfo, int number);
+
+/* For an argument that must be one of two words, in any case. */
+extern bool argument_is_second(FunctionCallInfo fcinfo, int number, const char *name,
+							   const char *first, const char *second);
+
+/* The contents of a file, from a bytea or a text. They refuse NULL, and a file's name. */
+extern Value argument_file(FunctionCallInfo fcinfo, int number, const char *name);
+extern char *argument_file_text(FunctionCallInfo fcinfo, int number, const char *name);
 
 /* Returns NULL for NULL. */
 extern char *argument_optional_text(FunctionCallInfo fcinfo, int number);

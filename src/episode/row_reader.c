@@ -53,7 +53,8 @@ time_kind_of(Oid type, const char *time_user)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("%s needs a time or a number, but ts is of type %s", time_user,
 					   format_type_be(type)),
-				errhint("Cast it in a source query, or name another column as ts."));
+				errhint("Cast it in a source query, name another column as ts, or pass ts => '' if "
+						"no time is needed."));
 	return TIME_NONE;
 }
 

@@ -21,6 +21,18 @@ typedef struct Visit
 	uint32 next_cause;
 } Visit;
 
+static const char *
+hint_for_cycle(const EventRows *rows, bool has_skew)
+{
+	if (!rows->shape.has_origins)
+		return "All the rows were taken to be from one origin. If they are from several, name that "
+			   "column as origin.";
+	if (has_skew)
+		return "The clocks may differ by more than max_skew. Raise it, or check the messages and "
+			   "clocks of these rows.";
+	return "Check the messages and clocks of these rows.";
+}
+
 /* Each row on the path is after the one that follows it, and the last is after `cause`. */
 static void
 refuse_cycle(const Causality *causality, const Visit *path, Size depth, uint32 cause, bool has_skew)
@@ -44,9 +56,7 @@ refuse_cycle(const Causality *causality, const Visit *path, Size depth, uint32 c
 			errmsg("the order has a cycle: an event would happen before itself"),
 			errdetail("First comes %s, %sand then the first again.", cycle,
 					  named > MOST_NAMED_ROWS ? "then others, " : ""),
-			has_skew ? errhint("The clocks may differ by more than max_skew. Raise it, or check "
-							   "the messages and clocks of these rows.")
-					 : errhint("Check the messages and clocks of these rows."));
+			errhint("%s", hint_for_cycle(causality->rows, has_skew)));
 }
 
 uint32 *

@@ -9,10 +9,6 @@
 #include "format/date_text.h"
 #include "format/table_writer.h"
 
-#if PG_VERSION_NUM >= 160000
-#include "varatt.h"
-#endif
-
 static char
 argument_delimiter(FunctionCallInfo fcinfo, int number)
 {
@@ -58,9 +54,9 @@ eventmine_import_csv(PG_FUNCTION_ARGS)
 	request.date_order = argument_date_order(fcinfo, 5);
 	request.zone = date_text_zone(argument_text(fcinfo, 6, "time_zone"));
 
-	bytea *data = DatumGetByteaPP(argument_required(fcinfo, 1, "data"));
+	Value data = argument_file(fcinfo, 1, "data");
 
-	request.data = VARDATA_ANY(data);
-	request.length = VARSIZE_ANY_EXHDR(data);
+	request.data = data.data;
+	request.length = data.length;
 	PG_RETURN_INT64((int64) csv_import(&request));
 }

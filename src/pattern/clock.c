@@ -93,3 +93,12 @@ clock_create(const Pattern *pattern, Oid type, Budget *budget)
 		refuse(pattern, "the window must be longer than 0", NULL);
 	return clock;
 }
+
+void
+clock_check_window(const Pattern *pattern, Budget *budget)
+{
+	if (pattern->within.start)
+		(void) clock_create(
+			pattern, moment_looks_like_number(window_text(pattern)) ? NUMERICOID : TIMESTAMPTZOID,
+			budget);
+}

@@ -19,6 +19,9 @@ typedef struct Clock
 /* `type` is invalid if there is no ts. Refuses a window that does not suit it. */
 extern Clock *clock_create(const Pattern *pattern, Oid type, Budget *budget);
 
+/* Refuses a window that suits no ts. */
+extern void clock_check_window(const Pattern *pattern, Budget *budget);
+
 /* Returns false for a value that is on no line, such as infinity. */
 static inline bool
 clock_read(Clock *clock, Datum ts, Moment *moment)

@@ -5,7 +5,6 @@
 
 #include "utils/builtins.h"
 
-#include "core/argument_word.h"
 #include "core/arguments.h"
 #include "core/instant.h"
 #include "core/result.h"
@@ -243,6 +242,9 @@ eventmine_explain_pattern(PG_FUNCTION_ARGS)
 	SearchRequest request = argument_pattern(fcinfo);
 	bool is_dot = argument_is_second(fcinfo, ARG_FORMAT, "format", "text", "dot");
 	Search *search = search_compile(&request);
+
+	clock_check_window(request.pattern, search->budget);
+
 	MemoryContext caller = MemoryContextSwitchTo(search->meter.context);
 	const char *written = (is_dot ? explain_as_dot : explain_as_text)(search->program);
 

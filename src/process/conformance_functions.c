@@ -44,7 +44,8 @@ SQL_FUNCTION(eventmine_model_from_tree);
 Datum
 eventmine_model_from_tree(PG_FUNCTION_ARGS)
 {
-	return return_net(tree_to_net(tree_parse(argument_text(fcinfo, 0, "tree")), budget_create()));
+	return return_net(
+		tree_to_net(tree_parse(argument_file_text(fcinfo, 0, "tree")), budget_create()));
 }
 
 /* Text has been decoded already, whatever its first line declares. */
@@ -52,7 +53,7 @@ SQL_FUNCTION(eventmine_model_from_pnml_text);
 Datum
 eventmine_model_from_pnml_text(PG_FUNCTION_ARGS)
 {
-	const char *pnml = argument_text(fcinfo, 0, "pnml");
+	const char *pnml = argument_file_text(fcinfo, 0, "pnml");
 	bool is_decoded = GetDatabaseEncoding() != PG_SQL_ASCII;
 
 	if (is_decoded)
@@ -64,17 +65,16 @@ SQL_FUNCTION(eventmine_model_from_pnml_bytes);
 Datum
 eventmine_model_from_pnml_bytes(PG_FUNCTION_ARGS)
 {
-	const bytea *pnml = DatumGetByteaPP(argument_required(fcinfo, 0, "pnml"));
+	Value pnml = argument_file(fcinfo, 0, "pnml");
 
-	return return_net(
-		pnml_to_net(VARDATA_ANY(pnml), VARSIZE_ANY_EXHDR(pnml), false, budget_create()));
+	return return_net(pnml_to_net(pnml.data, pnml.length, false, budget_create()));
 }
 
 SQL_FUNCTION(eventmine_model_from_dsl);
 Datum
 eventmine_model_from_dsl(PG_FUNCTION_ARGS)
 {
-	return return_net(dsl_to_net(argument_text(fcinfo, 0, "dsl"),
+	return return_net(dsl_to_net(argument_file_text(fcinfo, 0, "dsl"),
 								 argument_texts(fcinfo, 1, "phases"), budget_create()));
 }
 

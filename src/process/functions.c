@@ -6,7 +6,6 @@
 #include "utils/builtins.h"
 
 #include "cases/trace_arguments.h"
-#include "core/argument_word.h"
 #include "core/arguments.h"
 #include "core/result.h"
 #include "core/text_array.h"

@@ -43,7 +43,7 @@ Datum
 eventmine_import_xes(PG_FUNCTION_ARGS)
 {
 	const char *log = argument_log(fcinfo);
-	bytea *data = DatumGetByteaPP(argument_required(fcinfo, 1, "data"));
+	Value data = argument_file(fcinfo, 1, "data");
 	pg_tz *zone = date_text_zone(argument_text(fcinfo, 2, "time_zone"));
 	Budget *budget = budget_create();
 
@@ -52,8 +52,7 @@ eventmine_import_xes(PG_FUNCTION_ARGS)
 	MemoryContext caller = MemoryContextSwitchTo(budget->context);
 	LogWriter *writer = log_writer_create(log, zone, budget);
 
-	xes_read(budget, VARDATA_ANY(data), VARSIZE_ANY_EXHDR(data), zone, &log_writer_handlers,
-			 writer);
+	xes_read(budget, data.data, data.length, zone, &log_writer_handlers, writer);
 
 	LogCounts counts = log_writer_counts(writer);
 

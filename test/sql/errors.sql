@@ -86,6 +86,23 @@ SELECT eventmine.distinct_ratio(n) FROM (SELECT generate_series(1, 1000000)) AS 
 SELECT eventmine.distinct_ratio(n % 10) FROM generate_series(1, 100000) AS n;
 RESET eventmine.max_memory;
 
+-- A file's name in place of its contents
+SELECT eventmine.import_csv('imported', '/data/export 2.CSV');
+SELECT eventmine.import_xes('imported', 'log.xes.gz');
+SELECT eventmine.model_from_pnml('net.pnml'::bytea);
+SELECT eventmine.model_from_pnml('C:\models\net.pnml');
+SELECT eventmine.model_from_dsl('pipeline.dsl');
+SELECT eventmine.model_from_tree('orders.tree');
+SELECT eventmine.import_csv('imported', E'file\nexport.csv');
+DROP TABLE imported;
+
+-- A window is checked without a ts too
+SELECT eventmine.explain_pattern('t', 'PATTERN SEQ(x a, y b) WITHIN banana');
+
+-- Messages, with no origin
+SELECT eventmine.episodes($$SELECT * FROM (VALUES ('a', NULL, 1), ('b', 1, NULL))
+    AS v (activity, sent, received)$$, 1, 2);
+
 DROP VIEW wiping;
 DROP FUNCTION wipe, unlock_and_wipe;
 DROP SEQUENCE counter;
