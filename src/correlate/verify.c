@@ -82,6 +82,25 @@ unmark_values(const GroupCells *cells, Side *side)
 			bit_set_remove(side->values, stripe_ids(side->stripe)[cell]);
 }
 
+/* Neighbouring cells mostly mark one word, and would each wait for the last. Far ones do not. */
+static void
+mark_stripe(uint64 *values, Stripe *stripe)
+{
+	const uint32 *ids = stripe_ids(stripe);
+	uint32 count = stripe->cells;
+	uint32 quarter = count / 4;
+
+	for (uint32 cell = 0; cell < quarter; cell++)
+	{
+		bit_set_add(values, ids[cell]);
+		bit_set_add(values, ids[cell + quarter]);
+		bit_set_add(values, ids[cell + 2 * quarter]);
+		bit_set_add(values, ids[cell + 3 * quarter]);
+	}
+	for (uint32 cell = 4 * quarter; cell < count; cell++)
+		bit_set_add(values, ids[cell]);
+}
+
 static void
 mark_values(const Verifier *verifier, Side *side, int attribute)
 {
@@ -96,22 +115,15 @@ mark_values(const Verifier *verifier, Side *side, int attribute)
 		side->values = budget_array0(verifier->budget, uint64, bit_set_words(cells->id_count));
 		side->buffer = cells->files ? budget_alloc(verifier->budget, MAX_STRIPE_BYTES) : NULL;
 	}
-
-	uint64 *values = side->values;
-
 	side->attribute = attribute;
 	side->cells = 0;
 	for (first_stripe(cells, side); side->stripe; next_stripe(cells, side))
 	{
-		const uint32 *ids = stripe_ids(side->stripe);
-		uint32 count = side->stripe->cells;
-
-		for (uint32 cell = 0; cell < count; cell++)
-			bit_set_add(values, ids[cell]);
-		side->cells += count;
+		mark_stripe(side->values, side->stripe);
+		side->cells += side->stripe->cells;
 	}
 	if (cells->files)
-		bit_set_remove(values, UNSHARED);
+		bit_set_remove(side->values, UNSHARED);
 }
 
 /* Spreads a block's ids over its events. Returns the events whose value the other side has. */
