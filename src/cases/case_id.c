@@ -33,7 +33,11 @@ case_id_text(const Dictionary *dictionary, const uint32 *keys, int key_count, ui
 	StringInfoData literal;
 
 	if (key_count == 0)
-		return cstring_to_text(psprintf("%u", number + 1));
+	{
+		char digits[MAXINT8LEN + 1];
+
+		return cstring_to_text_with_len(digits, pg_lltoa((int64) number + 1, digits));
+	}
 	if (key_count == 1)
 	{
 		Value value = dictionary_value(dictionary, keys[0]);
@@ -47,7 +51,11 @@ case_id_text(const Dictionary *dictionary, const uint32 *keys, int key_count, ui
 		append_field(&literal, dictionary_value(dictionary, keys[key]));
 	}
 	appendStringInfoChar(&literal, ')');
-	return cstring_to_text_with_len(literal.data, literal.len);
+
+	text *id = cstring_to_text_with_len(literal.data, literal.len);
+
+	pfree(literal.data);
+	return id;
 }
 
 void

@@ -208,8 +208,6 @@ name_cases(EventRows *rows, const EventLog *log, const Rule *rule, const Instanc
 	uint32 **values = palloc(key_count * sizeof(uint32 *));
 	uint32 *key_values = palloc(key_count * sizeof(uint32));
 	uint32 *names = budget_array(rows->budget, uint32, instances->count);
-	MemoryContext per_case =
-		AllocSetContextCreate(rows->budget->context, "eventmine case", ALLOCSET_DEFAULT_SIZES);
 
 	memset(names, 0xFF, instances->count * sizeof(uint32));
 	for (int key = 0; key < key_count; key++)
@@ -226,20 +224,17 @@ name_cases(EventRows *rows, const EventLog *log, const Rule *rule, const Instanc
 			for (int key = 0; key < key_count; key++)
 				key_values[key] = values[key][event];
 
-			MemoryContext caller = MemoryContextSwitchTo(per_case);
 			text *id = case_id_text(&rows->names.dictionary, key_values, key_count, instance);
 
-			MemoryContextSwitchTo(caller);
 			names[instance] = name_set_add(
 				&rows->names, (Value){.data = VARDATA(id), .length = VARSIZE(id) - VARHDRSZ});
-			MemoryContextReset(per_case);
+			pfree(id);
 		}
 		instances->of_event[event] = names[instance];
 	}
 	for (int key = 0; key < key_count; key++)
 		budget_free(rows->budget, values[key]);
 	budget_free(rows->budget, names);
-	MemoryContextDelete(per_case);
 	return instances->of_event;
 }
 
