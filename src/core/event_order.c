@@ -10,8 +10,8 @@
 
 #include "core/attribute.h"
 #include "core/event_order.h"
-#include "core/text_order.h"
 #include "core/progress.h"
+#include "core/text_order.h"
 
 #define MIN_SORT_KB 64
 
@@ -189,10 +189,11 @@ event_order_add(EventOrder *order, const TupleTableSlot *row)
 
 		for (int i = 0; i < order->key_count; i++)
 		{
-			slot->tts_values[i] = row->tts_values[list_nth_int(order->key_fields, i)];
-			slot->tts_isnull[i] = row->tts_isnull[list_nth_int(order->key_fields, i)];
-			if (!slot->tts_isnull[i])
-				text_order_watch(&order->texts[i], slot->tts_values[i]);
+			int field = list_nth_int(order->key_fields, i);
+
+			slot->tts_values[i] = row->tts_values[field];
+			slot->tts_isnull[i] = row->tts_isnull[field];
+			text_order_watch(&order->texts[i], row, field);
 		}
 		slot->tts_values[order->key_count] = Int32GetDatum((int32) order->events);
 		slot->tts_isnull[order->key_count] = false;

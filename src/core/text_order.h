@@ -4,6 +4,8 @@
 #ifndef EVENTMINE_TEXT_ORDER_H
 #define EVENTMINE_TEXT_ORDER_H
 
+#include "executor/tuptable.h"
+
 #include "core/source.h"
 
 typedef struct TextOrder
@@ -19,12 +21,12 @@ extern TextOrder text_order_begin(const Source *source, const Attribute *key, Oi
 
 extern void text_order_examine(TextOrder *order, Datum key);
 
-/* Give it each key that is not null. It warns at most once. */
+/* Give it each row, deformed as far as the key's field. It warns at most once. */
 static inline void
-text_order_watch(TextOrder *order, Datum key)
+text_order_watch(TextOrder *order, const TupleTableSlot *row, int field)
 {
-	if (unlikely(order->key))
-		text_order_examine(order, key);
+	if (unlikely(order->key) && !row->tts_isnull[field])
+		text_order_examine(order, row->tts_values[field]);
 }
 
 #endif

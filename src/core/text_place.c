@@ -2,7 +2,7 @@
 
 #include "mb/pg_wchar.h"
 
-#include "core/clip.h"
+#include "core/excerpt.h"
 #include "core/text_place.h"
 
 #define MAX_QUOTED_BYTES 40
@@ -27,13 +27,10 @@ text_place(const char *start, const char *place)
 int
 errdetail_text_place(const char *place)
 {
-	int rest_of_line = (int) strcspn(place, "\r\n");
-	int quoted = clip_bytes(place, rest_of_line, MAX_QUOTED_BYTES);
-
 	if (*place == '\0')
 		return errdetail("The text ends there.");
-	return errdetail("The text there is: %.*s%s", quoted, place,
-					 quoted < rest_of_line ? "..." : "");
+	return errdetail("The text there is: %s",
+					 excerpt(place, strcspn(place, "\r\n"), MAX_QUOTED_BYTES));
 }
 
 const char *

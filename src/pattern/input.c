@@ -8,7 +8,6 @@
 #include "utils/tuplesort.h"
 
 #include "core/event_order.h"
-#include "core/name_set.h"
 #include "core/names.h"
 #include "core/reader.h"
 #include "core/text_order.h"
@@ -132,8 +131,7 @@ add_row(TupleTableSlot *row, void *state)
 	Datum *values = row->tts_values;
 
 	for (int i = 0; i < input->key_count; i++)
-		if (input->texts[i].key && !row->tts_isnull[input->keys[i].ssup_attno])
-			text_order_watch(&input->texts[i], values[input->keys[i].ssup_attno]);
+		text_order_watch(&input->texts[i], row, input->keys[i].ssup_attno);
 	if (input->is_sorted && input->previous)
 		input->is_sorted = comes_in_order(input, row);
 	if (layout->by_reference_count > 0)

@@ -4,7 +4,6 @@
 
 #include "utils/float.h"
 
-#include "core/name_set.h"
 #include "process/durations.h"
 #include "process/map.h"
 #include "process/map_edges.h"
