@@ -17,9 +17,9 @@ class OdbcError(Exception):
 
 class Connection:
     def __init__(self, database: str, user: str) -> None:
-        self.library = ctypes.CDLL("libodbc.so.2")
+        self.driver_manager = ctypes.CDLL("libodbc.so.2")
         self.environment = self.allocate(ENVIRONMENT, None)
-        self.library.SQLSetEnvAttr(self.environment, ODBC_VERSION, c_void_p(3), 0)
+        self.driver_manager.SQLSetEnvAttr(self.environment, ODBC_VERSION, c_void_p(3), 0)
         self.connection = self.allocate(CONNECTION, self.environment)
         settings = (
             f"Driver={next(Path('/usr/lib').glob('*/odbc/psqlodbcw.so'))};"
@@ -34,14 +34,16 @@ class Connection:
 
     def allocate(self, kind: int, parent: c_void_p | None) -> c_void_p:
         handle = c_void_p()
-        self.library.SQLAllocHandle(kind, parent, byref(handle))
+        self.driver_manager.SQLAllocHandle(kind, parent, byref(handle))
         return handle
 
     def call(self, kind: int, handle: c_void_p, function: str, *arguments: object) -> int:
-        status = c_short(getattr(self.library, function)(handle, *arguments)).value
+        status = c_short(getattr(self.driver_manager, function)(handle, *arguments)).value
         if status < 0:
             message = ctypes.create_string_buffer(BUFFER_BYTES)
-            self.library.SQLGetDiagRec(kind, handle, 1, None, None, message, BUFFER_BYTES, None)
+            self.driver_manager.SQLGetDiagRec(
+                kind, handle, 1, None, None, message, BUFFER_BYTES, None
+            )
             raise OdbcError(f"{function}: {message.value.decode(errors='replace')}")
         return status
 
@@ -56,7 +58,7 @@ class Connection:
         self.call(STATEMENT, statement, "SQLNumResultCols", byref(count))
         while self.call(STATEMENT, statement, "SQLFetch") != NO_DATA:
             rows.append(tuple(self.field(statement, n + 1) for n in range(count.value)))
-        self.library.SQLFreeHandle(STATEMENT, statement)
+        self.driver_manager.SQLFreeHandle(STATEMENT, statement)
         return rows
 
     def catalog(self, function: str, *names: str | None) -> list[tuple]:

@@ -79,7 +79,9 @@ class Spill(DatabaseTest):
     def test_past_the_limits_that_remain(self):
         source = "SELECT i AS a, i + 1 AS b FROM generate_series(1, 400000) i"
         query = f"SET eventmine.max_memory = '1MB'; {call_text('correlation_rules', source)}"
-        with self.assertRaisesRegex(SqlError, "each value that attributes share takes over four"):
+        with self.assertRaisesRegex(
+            SqlError, "each value that attributes share takes over four bytes"
+        ):
             self.db.run(query)
         with self.assertRaisesRegex(SqlError, "temp_file_limit"):
             self.db.run(f"SET temp_file_limit = '1MB'; {query}")
