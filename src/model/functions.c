@@ -1,11 +1,10 @@
 /*
- * The SQL functions that make models and check a source against one.
+ * The SQL functions that read a source, to discover a model or to check the source against one.
  */
 #include "postgres.h"
 
 #include "utils/builtins.h"
 
-#include "base/text/utf8_name.h"
 #include "engine/call/arguments.h"
 #include "engine/call/result.h"
 #include "engine/call/trace_arguments.h"
@@ -13,106 +12,16 @@
 #include "model/align/model_check.h"
 #include "model/align/moves_json.h"
 #include "model/discover/inductive_miner.h"
-#include "model/net/dsl_net.h"
-#include "model/net/net_dot.h"
-#include "model/net/net_json.h"
-#include "model/net/pnml_net.h"
-#include "model/net/tree_net.h"
+#include "model/map/deviation_map.h"
 #include "model/quality/precision.h"
 #include "model/quality/quality.h"
 #include "model/search/tree_search.h"
 
-/* Of align(), deviations() and model_quality(), which has no costs. */
+/* Of the functions that check a source. Only align() and deviations() have costs. */
 #define ARG_SOURCE 0
 #define ARG_MODEL 1
 #define ARG_CASE_ID 2
 #define ARG_COSTS 6
-
-static Datum
-return_net(Net *net)
-{
-	Jsonb *json = net_to_json(net);
-
-	budget_destroy(net->budget);
-	return JsonbPGetDatum(json);
-}
-
-static Net *
-argument_model(FunctionCallInfo fcinfo, int number)
-{
-	return net_from_json(DatumGetJsonbP(argument_required(fcinfo, number, "model")),
-						 budget_create());
-}
-
-static Datum
-model_from_tree(PG_FUNCTION_ARGS)
-{
-	return return_net(tree_to_net(tree_parse(argument_text(fcinfo, 0, "tree")), budget_create()));
-}
-
-SQL_FUNCTION(eventmine_model_from_tree);
-Datum
-eventmine_model_from_tree(PG_FUNCTION_ARGS)
-{
-	return argument_call_with_file(model_from_tree, fcinfo, 0, "tree");
-}
-
-/* Text has been decoded already, whatever its first line declares. */
-static Datum
-model_from_pnml_text(PG_FUNCTION_ARGS)
-{
-	Value pnml = utf8_name_out(value_of_string(argument_text(fcinfo, 0, "pnml")));
-
-	return return_net(pnml_to_net(pnml.data, pnml.length, GetDatabaseEncoding() != PG_SQL_ASCII,
-								  budget_create()));
-}
-
-SQL_FUNCTION(eventmine_model_from_pnml_text);
-Datum
-eventmine_model_from_pnml_text(PG_FUNCTION_ARGS)
-{
-	return argument_call_with_file(model_from_pnml_text, fcinfo, 0, "pnml");
-}
-
-static Datum
-model_from_pnml_bytes(PG_FUNCTION_ARGS)
-{
-	Value pnml = argument_file(fcinfo, 0, "pnml");
-
-	return return_net(pnml_to_net(pnml.data, pnml.length, false, budget_create()));
-}
-
-SQL_FUNCTION(eventmine_model_from_pnml_bytes);
-Datum
-eventmine_model_from_pnml_bytes(PG_FUNCTION_ARGS)
-{
-	return argument_call_with_file(model_from_pnml_bytes, fcinfo, 0, "pnml");
-}
-
-static Datum
-model_from_dsl(PG_FUNCTION_ARGS)
-{
-	return return_net(dsl_to_net(argument_text(fcinfo, 0, "dsl"),
-								 argument_texts(fcinfo, 1, "phases"), budget_create()));
-}
-
-SQL_FUNCTION(eventmine_model_from_dsl);
-Datum
-eventmine_model_from_dsl(PG_FUNCTION_ARGS)
-{
-	return argument_call_with_file(model_from_dsl, fcinfo, 0, "dsl");
-}
-
-SQL_FUNCTION(eventmine_model_map);
-Datum
-eventmine_model_map(PG_FUNCTION_ARGS)
-{
-	Net *net = argument_model(fcinfo, 0);
-	text *dot = cstring_to_text(net_to_dot(net));
-
-	budget_destroy(net->budget);
-	PG_RETURN_TEXT_P(dot);
-}
 
 static void
 find_variants(Traces *traces, void *leaders_log)
@@ -139,42 +48,51 @@ eventmine_discover_tree(PG_FUNCTION_ARGS)
 	TraceJob job = {find_variants, &log, .worker_main = "eventmine_discover_worker"};
 	const Traces *traces = traces_run(&request, &job, budget_create());
 	InductiveMiner miner = miner_begin(traces);
-	text *tree = cstring_to_text(
-		tree_text(searches ? tree_search(miner, log) : miner_discover(miner, log, noise)));
+	const Tree *tree = searches ? tree_search(miner, log) : miner_discover(miner, log, noise);
 
-	budget_destroy(traces->budget);
-	PG_RETURN_TEXT_P(tree);
+	return result_pointer(cstring_to_text(tree_text(tree)), traces->budget);
 }
 
 /* The leader's state in a check of a source against a model. */
 typedef struct CheckCall
 {
-	ResultSet *result;
 	ModelCheck check;
+	ResultSet *result; /* or NULL, if the result is the map */
+	DeviationMap map;
 } CheckCall;
 
 static Conformance
 begin_check(Traces *traces, CheckCall *call)
 {
-	if (call)
+	if (call && call->result)
 		result_clear(call->result);
 	return check_begin(traces, call ? &call->check : NULL);
 }
 
-static void
-check_source(FunctionCallInfo fcinfo, TraceTask task, const char *worker_main, bool wants_cases)
+/* Returns the call's budget. */
+static Budget *
+check_source(FunctionCallInfo fcinfo, CheckCall *call, TraceTask task, const char *worker_main,
+			 bool wants_cases)
 {
-	CheckCall call = {.result = result_begin(fcinfo)};
 	TraceRequest request = trace_arguments(fcinfo, ARG_SOURCE, ARG_CASE_ID);
-	TraceJob job = {task, &call, .worker_main = worker_main};
+	TraceJob job = {task, call, .worker_main = worker_main};
 	Budget *budget = budget_create();
 	bool has_costs = PG_NARGS() > ARG_COSTS && !PG_ARGISNULL(ARG_COSTS);
 
 	request.wants_cases = wants_cases;
-	call.check = check_prepare(&job, DatumGetJsonbP(argument_required(fcinfo, ARG_MODEL, "model")),
-							   has_costs ? PG_GETARG_JSONB_P(ARG_COSTS) : NULL, budget);
+	call->check = check_prepare(&job, DatumGetJsonbP(argument_required(fcinfo, ARG_MODEL, "model")),
+								has_costs ? PG_GETARG_JSONB_P(ARG_COSTS) : NULL, budget);
 	(void) traces_run(&request, &job, budget);
-	budget_destroy(budget);
+	return budget;
+}
+
+static Datum
+return_rows(FunctionCallInfo fcinfo, TraceTask task, const char *worker_main, bool wants_cases)
+{
+	CheckCall call = {.result = result_begin(fcinfo)};
+
+	budget_destroy(check_source(fcinfo, &call, task, worker_main, wants_cases));
+	return (Datum) 0;
 }
 
 static void
@@ -210,8 +128,7 @@ SQL_FUNCTION(eventmine_align);
 Datum
 eventmine_align(PG_FUNCTION_ARGS)
 {
-	check_source(fcinfo, list_alignments, "eventmine_align_worker", true);
-	return (Datum) 0;
+	return return_rows(fcinfo, list_alignments, "eventmine_align_worker", true);
 }
 
 static void
@@ -244,8 +161,7 @@ SQL_FUNCTION(eventmine_deviations);
 Datum
 eventmine_deviations(PG_FUNCTION_ARGS)
 {
-	check_source(fcinfo, list_deviations, "eventmine_deviations_worker", false);
-	return (Datum) 0;
+	return return_rows(fcinfo, list_deviations, "eventmine_deviations_worker", false);
 }
 
 static void
@@ -281,6 +197,36 @@ SQL_FUNCTION(eventmine_model_quality);
 Datum
 eventmine_model_quality(PG_FUNCTION_ARGS)
 {
-	check_source(fcinfo, measure_quality, "eventmine_quality_worker", false);
-	return (Datum) 0;
+	return return_rows(fcinfo, measure_quality, "eventmine_quality_worker", false);
+}
+
+static void
+count_moves(Traces *traces, void *call)
+{
+	Conformance conformance = begin_check(traces, call);
+	DeviationMap map = {0};
+
+	map.steps = conformance.steps =
+		budget_array0(traces->budget, StepCounts, conformance.net->net->transition_count);
+	map.deviations = conformance_deviations(&conformance, &map.deviation_count);
+	map.cases = traces->count;
+	map.net = conformance.net->net;
+	if (call)
+		((CheckCall *) call)->map = map;
+}
+
+WORKER_MAIN(eventmine_deviation_map_worker)
+{
+	traces_serve(toc, count_moves);
+}
+
+SQL_FUNCTION(eventmine_deviation_map);
+Datum
+eventmine_deviation_map(PG_FUNCTION_ARGS)
+{
+	CheckCall call = {0};
+	Budget *budget =
+		check_source(fcinfo, &call, count_moves, "eventmine_deviation_map_worker", false);
+
+	return result_pointer(cstring_to_text(deviation_map_dot(&call.map)), budget);
 }

@@ -11,7 +11,7 @@
  * aligner_create() runs once for a net:
  *
  * 1. s_components_find() looks for S-components. If they cover the net, it is bounded. Otherwise
- *    markings_check_bounded() tries to show that it is not, so that the error comes before any row
+ *    bounded_check() tries to show that it is not, so that the error comes before any row
  *    is read.
  * 2. estimate_create() makes an automaton of each S-component.
  * 3. A search with the empty trace finds the net's cheapest run, which fitness is measured against.
@@ -37,16 +37,18 @@
  * only put transitions off until later, where none costs more. The estimate makes the way to the
  * end free too. The search does not walk that way, but asks endings.h whether there is one.
  *
- * All memory comes from the net's budget. The frontier and the visited states grow with one search,
- * and are reused by the next. Markings and their successors do not depend on the trace, so they are
- * kept for later variants until they take half of the memory that was free. A search that outgrows
- * the budget is an error: it cannot go on in temporary files.
+ * All that grows lies in a part of the net's budget, which aligner_shrink() replaces. The frontier
+ * and the visited states grow with one search, and are reused by the next. Markings and their
+ * successors do not depend on the trace, so they are kept for later variants until they take half
+ * of the memory that was free. A search that outgrows the budget is an error: it cannot go on in
+ * temporary files.
  */
 #include "postgres.h"
 
 #include <math.h>
 
 #include "model/align/aligner.h"
+#include "model/align/bounded_check.h"
 #include "model/align/endings.h"
 #include "model/align/order_aligner.h"
 #include "model/align/shortcuts.h"
@@ -78,12 +80,13 @@ struct Aligner
 	const StepOrder *order; /* or NULL if the net is none */
 	SComponents components;
 	Estimate *estimate; /* or NULL if the net needs no search */
+	double cheapest_run;
+
+	Budget *budget; /* a part of the net's, which holds all the rest */
+	Size room;      /* what was left of the whole when the part was new */
 	Successors *successors;
 	Shortcuts shortcuts;
 	Endings endings;
-	Size room; /* what was left of the budget when the successors were new */
-	double cheapest_run;
-
 	uint32 *trace; /* without the activities that the net lacks */
 	uint32 length;
 	bool is_open;
@@ -190,42 +193,29 @@ expand(Aligner *aligner, const SearchState *from, uint32 step)
 	return false;
 }
 
-static void
-begin_successors(Aligner *aligner)
-{
-	aligner->successors = successors_create(aligner->net, aligner->estimate);
-	aligner->shortcuts = shortcuts_begin(aligner->successors);
-	aligner->endings = endings_begin(aligner->successors);
-	aligner->room = budget_remaining(aligner->net->budget);
-}
-
 void
 aligner_shrink(Aligner *aligner)
 {
-	Budget *budget = aligner->net->budget;
+	if (aligner->budget)
+		budget_destroy(aligner->budget);
 
-	budget_free(budget, aligner->moves);
-	aligner->moves = NULL;
-	aligner->move_capacity = 0;
-	if (aligner->estimate == NULL)
-		return;
-	shortcuts_free(&aligner->shortcuts);
-	endings_free(&aligner->endings);
-	successors_free(aligner->successors);
-	estimate_shrink(aligner->estimate);
-	frontier_free(&aligner->frontier);
-	pairs_destroy(aligner->visited);
-	budget_free(budget, aligner->trace);
-	budget_free(budget, aligner->steps);
-	budget_free(budget, aligner->untried);
+	Budget *budget = budget_create_part(aligner->net->budget);
+
 	*aligner = (Aligner){.net = aligner->net,
 						 .order = aligner->order,
 						 .components = aligner->components,
 						 .estimate = aligner->estimate,
 						 .cheapest_run = aligner->cheapest_run,
-						 .frontier.budget = budget,
-						 .visited = pair_table_create(budget)};
-	begin_successors(aligner);
+						 .budget = budget,
+						 .frontier.budget = budget};
+	if (aligner->estimate == NULL)
+		return;
+	estimate_use_budget(aligner->estimate, budget);
+	aligner->visited = pair_table_create(budget);
+	aligner->successors = successors_create(aligner->net, aligner->estimate, budget);
+	aligner->shortcuts = shortcuts_begin(aligner->successors);
+	aligner->endings = endings_begin(aligner->successors);
+	aligner->room = budget_remaining(budget);
 }
 
 static void
@@ -234,7 +224,7 @@ begin_search(Aligner *aligner)
 	if (aligner->visited->size > 16 * Max(aligner->visited->members, FIRST_PAIRS))
 	{
 		pairs_destroy(aligner->visited);
-		aligner->visited = pair_table_create(aligner->net->budget);
+		aligner->visited = pair_table_create(aligner->budget);
 	}
 	pairs_reset(aligner->visited);
 	frontier_reset(&aligner->frontier);
@@ -266,7 +256,7 @@ search(Aligner *aligner, uint64 most_states, Progress *progress)
 
 		if (step % 65536 == 65535)
 			progress_advance(progress, 0);
-		budget_reserve(aligner->net->budget, aligner->steps, aligner->step_capacity, step + 1);
+		budget_reserve(aligner->budget, aligner->steps, aligner->step_capacity, step + 1);
 		aligner->steps[step] = (CheapestWay){state.before, state.position, state.transition};
 		if (expand(aligner, &state, step))
 			return state.cost;
@@ -275,17 +265,14 @@ search(Aligner *aligner, uint64 most_states, Progress *progress)
 }
 
 static void
-prepare_search(Aligner *aligner)
+prepare_estimate(Aligner *aligner)
 {
 	const CostedNet *net = aligner->net;
 
 	aligner->components = s_components_find(net);
-	aligner->frontier.budget = net->budget;
-	aligner->visited = pair_table_create(net->budget);
 	if (!aligner->components.cover_the_net && aligner->order == NULL)
-		markings_check_bounded(net->net, &net->consumers);
+		bounded_check(net->net, &net->consumers);
 	aligner->estimate = estimate_create(net, &aligner->components);
-	begin_successors(aligner);
 }
 
 static void
@@ -312,7 +299,8 @@ aligner_create(const CostedNet *net)
 
 	*aligner = (Aligner){.net = net, .order = step_order_find(net)};
 	if (aligner->order == NULL || aligner->order->most_copies > 1)
-		prepare_search(aligner);
+		prepare_estimate(aligner);
+	aligner_shrink(aligner);
 	if (aligner->order == NULL)
 		find_cheapest_run(aligner);
 	else
@@ -340,7 +328,7 @@ fits_at_once(Aligner *aligner)
 		allow_cancel(tries);
 		if (position < aligner->length)
 		{
-			budget_reserve(aligner->net->budget, aligner->untried, aligner->untried_capacity,
+			budget_reserve(aligner->budget, aligner->untried, aligner->untried_capacity,
 						   position + 1);
 			aligner->untried[position] =
 				shortcuts_of(&aligner->shortcuts, marking, aligner->trace[position]);
@@ -368,7 +356,7 @@ is_in_net(const Aligner *aligner, uint32 activity)
 static Alignment
 list_matches(Aligner *aligner, const uint32 *trace, uint32 length)
 {
-	budget_reserve(aligner->net->budget, aligner->moves, aligner->move_capacity, length);
+	budget_reserve(aligner->budget, aligner->moves, aligner->move_capacity, length);
 	for (uint32 i = 0, position = 0; i < length; i++)
 		aligner->moves[i] =
 			event_move(trace[i], is_in_net(aligner, trace[i])
@@ -384,7 +372,7 @@ list_moves(Aligner *aligner, const uint32 *trace, uint32 length)
 	const uint32 *activity_of = aligner->net->activity_of;
 	Size room = (Size) length + aligner->step_count;
 
-	budget_reserve(aligner->net->budget, aligner->moves, aligner->move_capacity, room);
+	budget_reserve(aligner->budget, aligner->moves, aligner->move_capacity, room);
 
 	Move *move = aligner->moves + room;
 
@@ -415,7 +403,7 @@ static Alignment
 align_by_order(Aligner *aligner, const uint32 *trace, uint32 length, bool is_open,
 			   uint64 most_flows, Progress *progress)
 {
-	budget_reserve(aligner->net->budget, aligner->moves, aligner->move_capacity,
+	budget_reserve(aligner->budget, aligner->moves, aligner->move_capacity,
 				   (Size) length + aligner->order->count);
 	return order_align(aligner->order, trace, length, is_open, most_flows, aligner->moves,
 					   progress);
@@ -455,9 +443,9 @@ align_by_search(Aligner *aligner, const uint32 *trace, uint32 length, bool is_op
 {
 	double skipping_strangers = 0;
 
-	if (budget_remaining(aligner->net->budget) < aligner->room / 2)
+	if (budget_remaining(aligner->budget) < aligner->room / 2)
 		aligner_shrink(aligner);
-	budget_reserve(aligner->net->budget, aligner->trace, aligner->trace_capacity, length);
+	budget_reserve(aligner->budget, aligner->trace, aligner->trace_capacity, length);
 	aligner->length = 0;
 	aligner->is_open = is_open;
 	for (uint32 i = 0; i < length; i++)
@@ -485,15 +473,31 @@ align_by_search(Aligner *aligner, const uint32 *trace, uint32 length, bool is_op
 	return alignment;
 }
 
+static void
+name_variant(void *length)
+{
+	errcontext("aligning a variant of %u events", *(const uint32 *) length);
+}
+
 Alignment
 aligner_align(Aligner *aligner, const uint32 *trace, uint32 length, bool is_open,
 			  Progress *progress)
 {
+	Budget *whole = aligner->net->budget;
+	const char *usual_hint = whole->hint;
+	ErrorContextCallback context = {error_context_stack, name_variant, &length};
+
+	whole->hint = "Raise eventmine.max_memory, leave out the cases that are far from the model, or "
+				  "check one part of the model at a time.";
+	error_context_stack = &context;
+
 	Alignment alignment = aligner->estimate
 							  ? align_by_search(aligner, trace, length, is_open, progress)
 							  : align_by_order(aligner, trace, length, is_open, NO_LIMIT, progress);
 	double skipping_all = 0;
 
+	error_context_stack = context.previous;
+	whole->hint = usual_hint;
 	for (uint32 i = 0; i < length; i++)
 		skipping_all += unexpected_cost(aligner->net, trace[i]);
 	alignment.worst_cost = skipping_all + (is_open ? 0 : aligner->cheapest_run);

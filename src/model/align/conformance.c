@@ -16,19 +16,14 @@
  */
 #define CASES_WORTH_COMPRESSING 16
 
-/* It comes after the fold, whose errors are more to the point. */
+/* The names are compared only after the fold, since an error in the source should show first. */
 void
 conformance_begin(Conformance *conformance)
 {
 	const Traces *traces = conformance->traces;
 
-	conformance->numbers = budget_array(traces->budget, uint32, traces->activity_count);
-	for (uint32 i = 0; i < traces->activity_count; i++)
-	{
-		allow_cancel(i);
-		conformance->numbers[i] =
-			name_set_add(&conformance->net->activities, traces->activity_names[i]);
-	}
+	conformance->numbers =
+		costed_net_number(conformance->net, traces->activity_names, traces->activity_count);
 	if (conformance->must_check_names && *conformance->must_check_names)
 	{
 		activity_check(conformance->net, conformance->numbers, traces->activity_count);
@@ -37,27 +32,18 @@ conformance_begin(Conformance *conformance)
 	workers_phase(traces->workers, "aligning", "variants");
 }
 
-static void
-name_variant(void *variant)
-{
-	errcontext("aligning a variant of %u events", ((const Variant *) variant)->length);
-}
-
 Alignment
 conformance_align(Conformance *conformance, Variant variant)
 {
 	const Traces *traces = conformance->traces;
-	ErrorContextCallback context = {error_context_stack, name_variant, &variant};
 
 	budget_reserve(traces->budget, conformance->trace, conformance->trace_capacity, variant.length);
 	for (uint32 i = 0; i < variant.length; i++)
 		conformance->trace[i] = conformance->numbers[variant.activities[i]];
-	error_context_stack = &context;
 
 	Alignment alignment = aligner_align(conformance->aligner, conformance->trace, variant.length,
 										false, traces->progress);
 
-	error_context_stack = context.previous;
 	progress_advance(traces->progress, 1);
 	return alignment;
 }

@@ -6,6 +6,7 @@
 #include "utils/numeric.h"
 
 #include "base/datum/json_input.h"
+#include "base/memory/progress.h"
 #include "model/align/costed_net.h"
 
 /* A cost with more decimals keeps a fraction after scaling, so its sums may be rounded. */
@@ -116,6 +117,19 @@ costed_net_create(const Net *net, Jsonb *costs)
 	costed->is_named_in_costs = budget_array0(net->budget, bool, costed->net_activities);
 	set_costs(costed, costs ? read_costs(costed, costs) : NIL);
 	return costed;
+}
+
+uint32 *
+costed_net_number(CostedNet *net, const Value *names, uint32 count)
+{
+	uint32 *numbers = budget_array(net->budget, uint32, count);
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		allow_cancel(i);
+		numbers[i] = name_set_add(&net->activities, names[i]);
+	}
+	return numbers;
 }
 
 static bool

@@ -44,6 +44,9 @@ typedef struct CostedNet
 /* `costs` may be NULL. */
 extern CostedNet *costed_net_create(const Net *net, Jsonb *costs);
 
+/* Returns the number of each of a source's activities, and adds those that the net lacks. */
+extern uint32 *costed_net_number(CostedNet *net, const Value *names, uint32 count);
+
 extern bool have_same_arcs(const Transition *a, const Transition *b);
 
 static inline uint32

@@ -22,15 +22,7 @@ typedef struct EndingStep
 Endings
 endings_begin(Successors *successors)
 {
-	return (Endings){.successors = successors, .frontier.budget = successors->net->budget};
-}
-
-void
-endings_free(Endings *endings)
-{
-	budget_free(endings->frontier.budget, endings->verdicts);
-	budget_free(endings->frontier.budget, endings->steps);
-	frontier_free(&endings->frontier);
+	return (Endings){.successors = successors, .frontier.budget = successors->budget};
 }
 
 static uint8 *
@@ -74,7 +66,7 @@ search_for_end(Endings *endings)
 
 		uint32 step = endings->step_count++;
 
-		budget_reserve(net->budget, endings->steps, endings->step_capacity, step + 1);
+		budget_reserve(endings->frontier.budget, endings->steps, endings->step_capacity, step + 1);
 		endings->steps[step] = (EndingStep){state.marking, state.before};
 		if (*verdict == ENDING_REACHABLE)
 			return true;

@@ -23,7 +23,6 @@ typedef struct Endings
 } Endings;
 
 extern Endings endings_begin(Successors *successors);
-extern void endings_free(Endings *endings);
 
 extern bool endings_can_end(Endings *endings, uint32 marking);
 

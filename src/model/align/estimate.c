@@ -275,11 +275,11 @@ estimate_prepare(Estimate *estimate, const uint32 *trace, uint32 length, bool is
 		if (owner_of[trace[i]] != NO_COMPONENT)
 			cells += estimate->automata[owner_of[trace[i]]].states;
 	estimate->width = cells + row_count > MAX_CELLS ? 0 : width;
-	budget_reserve(estimate->net->budget, estimate->rows, estimate->row_capacity,
+	budget_reserve(estimate->budget, estimate->rows, estimate->row_capacity,
 				   estimate->width > 0 ? row_count : 1);
 	if (estimate->width == 0)
 		return;
-	budget_reserve(estimate->net->budget, estimate->costs, estimate->cost_capacity, cells);
+	budget_reserve(estimate->budget, estimate->costs, estimate->cost_capacity, cells);
 
 	uint32 *rows = estimate->rows + (Size) length * width;
 	uint32 used = 0;
@@ -310,10 +310,9 @@ estimate_prepare(Estimate *estimate, const uint32 *trace, uint32 length, bool is
 }
 
 void
-estimate_shrink(Estimate *estimate)
+estimate_use_budget(Estimate *estimate, Budget *budget)
 {
-	budget_free(estimate->net->budget, estimate->costs);
-	budget_free(estimate->net->budget, estimate->rows);
+	estimate->budget = budget;
 	estimate->costs = NULL;
 	estimate->rows = NULL;
 	estimate->cost_capacity = estimate->row_capacity = 0;

@@ -23,6 +23,7 @@ typedef struct Estimate
 	bool *is_waiting;
 
 	/* For the current trace. */
+	Budget *budget;
 	uint32 width;  /* the number of S-components, or 0 if the tables would be too large */
 	double *costs; /* rows with a cost for each place of an S-component */
 	uint32 *rows;  /* for each position and S-component, where its row starts */
@@ -35,11 +36,11 @@ extern Estimate *estimate_create(const CostedNet *net, const SComponents *compon
 /* Writes where each S-component's token is. */
 extern void estimate_locate(const Estimate *estimate, const Bag *marking, uint32 *states);
 
+/* Forgets the current trace's tables, and takes later ones from this budget. */
+extern void estimate_use_budget(Estimate *estimate, Budget *budget);
+
 /* For an open trace, the way to the end is free once the last event is past. */
 extern void estimate_prepare(Estimate *estimate, const uint32 *trace, uint32 length, bool is_open);
-
-/* Frees what has been prepared. */
-extern void estimate_shrink(Estimate *estimate);
 
 /* The bound on the cost of ending from these states, with no event. It needs nothing prepared. */
 extern double estimate_to_end(const Estimate *estimate, const uint32 *states);

@@ -44,13 +44,6 @@ frontier_reset(Frontier *frontier)
 	frontier->stack_count = frontier->heap_count = frontier->ordered_count = 0;
 }
 
-static inline void
-frontier_free(Frontier *frontier)
-{
-	budget_free(frontier->budget, frontier->stack);
-	budget_free(frontier->budget, frontier->heap);
-}
-
 static inline bool
 frontier_is_before(const SearchState *a, const SearchState *b)
 {

@@ -51,6 +51,8 @@ check_begin(Traces *traces, ModelCheck *check)
 	conformance.traces = traces;
 	if (check)
 	{
+		/* Its memory is taken anew, so that all of it goes if this attempt fails. */
+		aligner_shrink(conformance.aligner);
 		check->unused.net = NULL;
 		conformance.must_check_names = &check->must_check_names;
 	}

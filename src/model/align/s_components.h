@@ -22,8 +22,7 @@ typedef struct SComponents
 {
 	SComponent *items; /* those that own an activity */
 	uint32 count;
-	uint32 *
-		owner_of; /* each of the net's activities: the first S-component with it, or NO_COMPONENT */
+	uint32 *owner_of;   /* by activity: the first S-component that has it, or NO_COMPONENT */
 	bool cover_the_net; /* which proves it bounded */
 } SComponents;
 

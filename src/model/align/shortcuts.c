@@ -13,26 +13,13 @@
 Shortcuts
 shortcuts_begin(Successors *successors)
 {
-	Budget *budget = successors->net->budget;
+	Budget *budget = successors->budget;
 	Shortcuts shortcuts = {.successors = successors,
 						   .numbers = pair_table_create(budget),
 						   .seen = pair_table_create(budget)};
 
 	arena_init(&shortcuts.lists, budget);
 	return shortcuts;
-}
-
-void
-shortcuts_free(Shortcuts *shortcuts)
-{
-	Budget *budget = shortcuts->successors->net->budget;
-
-	pairs_destroy(shortcuts->numbers);
-	budget_free(budget, shortcuts->known);
-	arena_free(&shortcuts->lists);
-	pairs_destroy(shortcuts->seen);
-	budget_free(budget, shortcuts->passed);
-	budget_free(budget, shortcuts->matched);
 }
 
 static bool
@@ -49,7 +36,7 @@ static ShortcutList
 find_shortcuts(Shortcuts *shortcuts, uint32 marking, uint32 activity)
 {
 	Successors *successors = shortcuts->successors;
-	Budget *budget = successors->net->budget;
+	Budget *budget = successors->budget;
 	uint32 passed_count = 0;
 	uint32 count = 0;
 	double work = 0;
@@ -63,7 +50,7 @@ find_shortcuts(Shortcuts *shortcuts, uint32 marking, uint32 activity)
 		CHECK_FOR_INTERRUPTS();
 
 		SuccessorList next = successors_of(successors, shortcuts->passed[done], activity);
-		double weight = 8 + markings_marked_places(&successors->markings, shortcuts->passed[done]);
+		double weight = 8 + markings_stored(&successors->markings, shortcuts->passed[done]).count;
 
 		work += next.count * weight * weight * weight;
 		if (work > MAX_SHORTCUT_WORK)
@@ -101,8 +88,8 @@ shortcuts_of(Shortcuts *shortcuts, uint32 marking, uint32 activity)
 	if (!is_known)
 	{
 		entry->value = shortcuts->numbers->members - 1;
-		budget_reserve(shortcuts->successors->net->budget, shortcuts->known,
-					   shortcuts->known_capacity, shortcuts->numbers->members);
+		budget_reserve(shortcuts->successors->budget, shortcuts->known, shortcuts->known_capacity,
+					   shortcuts->numbers->members);
 		shortcuts->known[entry->value] = find_shortcuts(shortcuts, marking, activity);
 	}
 	return shortcuts->known[entry->value];

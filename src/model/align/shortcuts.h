@@ -35,7 +35,6 @@ typedef struct Shortcuts
 } Shortcuts;
 
 extern Shortcuts shortcuts_begin(Successors *successors);
-extern void shortcuts_free(Shortcuts *shortcuts);
 
 /* The answer depends on nothing that was asked before. */
 extern ShortcutList shortcuts_of(Shortcuts *shortcuts, uint32 marking, uint32 activity);

@@ -9,23 +9,23 @@ locate(Successors *successors, uint32 marking, const Bag *tokens)
 {
 	Size width = successors->estimate->components->count;
 
-	budget_reserve(successors->net->budget, successors->states, successors->state_capacity,
+	budget_reserve(successors->budget, successors->states, successors->state_capacity,
 				   (marking + 1) * width + 1);
 	estimate_locate(successors->estimate, tokens, successors->states + marking * width);
-	budget_reserve(successors->net->budget, successors->found_at, successors->found_at_capacity,
+	budget_reserve(successors->budget, successors->found_at, successors->found_at_capacity,
 				   marking + 1);
 	successors->found_at[marking] = 0;
 }
 
 Successors *
-successors_create(const CostedNet *net, const Estimate *estimate)
+successors_create(const CostedNet *net, const Estimate *estimate, Budget *budget)
 {
-	Budget *budget = net->budget;
 	uint32 transitions = net->net->transition_count;
 	uint32 places = net->net->place_count;
 	Successors *successors = budget_alloc(budget, sizeof(Successors));
 
 	*successors = (Successors){.net = net,
+							   .budget = budget,
 							   .estimate = estimate,
 							   .numbers = pair_table_create(budget),
 							   .chosen = budget_array(budget, uint32, transitions),
@@ -34,28 +34,9 @@ successors_create(const CostedNet *net, const Estimate *estimate)
 							   .producers_chosen = budget_array0(budget, uint64, places),
 							   .found = budget_array(budget, Successor, transitions)};
 	arena_init(&successors->lists, budget);
-	markings_init(&successors->markings, net->net, estimate->components->cover_the_net);
+	markings_init(&successors->markings, net->net, estimate->components->cover_the_net, budget);
 	locate(successors, INITIAL_MARKING, &net->net->initial);
 	return successors;
-}
-
-void
-successors_free(Successors *successors)
-{
-	Budget *budget = successors->net->budget;
-
-	markings_free(&successors->markings);
-	pairs_destroy(successors->numbers);
-	budget_free(budget, successors->known);
-	arena_free(&successors->lists);
-	budget_free(budget, successors->states);
-	budget_free(budget, successors->chosen);
-	budget_free(budget, successors->is_chosen);
-	budget_free(budget, successors->consumers_chosen);
-	budget_free(budget, successors->producers_chosen);
-	budget_free(budget, successors->found);
-	budget_free(budget, successors->found_at);
-	budget_free(budget, successors);
 }
 
 static inline void
@@ -267,7 +248,7 @@ successors_of(Successors *successors, uint32 marking, uint32 next_activity)
 	if (!is_known)
 	{
 		entry->value = successors->numbers->members - 1;
-		budget_reserve(successors->net->budget, successors->known, successors->known_capacity,
+		budget_reserve(successors->budget, successors->known, successors->known_capacity,
 					   successors->numbers->members);
 		work_out(successors, marking, next_activity, &successors->known[entry->value]);
 	}

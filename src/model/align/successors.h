@@ -12,7 +12,7 @@
 
 #include "base/containers/pair_table.h"
 #include "model/align/estimate.h"
-#include "model/align/markings.h"
+#include "model/net/markings.h"
 
 /* In place of an activity, when no event is left. */
 #define END_OF_TRACE (PG_UINT32_MAX - 1)
@@ -35,6 +35,7 @@ typedef struct SuccessorList
 typedef struct Successors
 {
 	const CostedNet *net;
+	Budget *budget; /* holds these, and the shortcuts and endings that are built on them */
 	const Estimate *estimate;
 	Markings markings;
 	uint32 *states; /* for each marking, where each S-component's token is */
@@ -55,8 +56,8 @@ typedef struct Successors
 	Size found_at_capacity;
 } Successors;
 
-extern Successors *successors_create(const CostedNet *net, const Estimate *estimate);
-extern void successors_free(Successors *successors);
+extern Successors *successors_create(const CostedNet *net, const Estimate *estimate,
+									 Budget *budget);
 
 extern SuccessorList successors_of(Successors *successors, uint32 marking, uint32 next_activity);
 

@@ -6,7 +6,6 @@
 #include "model/bpmn/bpmn_reader.h"
 #include "model/net/net.h"
 
-#define MAX_ELEMENTS (MAX_NET_ARCS + 2 * MAX_NET_NODES)
 #define MAX_TYPE_BYTES 64
 
 typedef struct KnownTag
@@ -163,10 +162,7 @@ add_element(BpmnReader *reader, List **list, BpmnKind kind, const char **attribu
 {
 	BpmnElement *element = budget_alloc(reader->budget, sizeof(BpmnElement));
 
-	if (++reader->element_count > MAX_ELEMENTS)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("the file has more than %d nodes and flows", MAX_ELEMENTS),
-				errhint("Check one part of the process at a time."));
+	net_check_limit(++reader->element_count, MAX_FILE_ITEMS, "file", "nodes and flows");
 	*element = (BpmnElement){.kind = kind,
 							 .noun = "process",
 							 .id = attribute(reader, attributes, "id"),

@@ -361,7 +361,7 @@ scope_outline(Scope *scope)
 	Net *net = scope->outline = net_create(scope->budget);
 
 	find_ends(scope);
-	(void) add_place(scope, scope->element);
+	net_add_tokens(net, &net->initial, add_place(scope, scope->element), 1);
 	for_each_element(node, scope->element->children)
 		if (node->is_reached)
 			add_node_places(scope, node);

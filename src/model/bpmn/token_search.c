@@ -1,7 +1,7 @@
 #include "postgres.h"
 
-#include "base/containers/dictionary.h"
 #include "model/bpmn/token_search.h"
+#include "model/net/markings.h"
 
 /* The work of looking up a marking, and more for each of its places. */
 #define MARKING_WORK 400
@@ -27,8 +27,8 @@ typedef struct TokenSearch
 	Scope *scope;
 	Budget *budget;
 	bool seeks_end;
-	uint64 *matters;     /* the places whose tokens are worth moving */
-	Dictionary markings; /* each an array of PlaceTokens, in the order of the places */
+	uint64 *matters; /* the places whose tokens are worth moving */
+	Markings markings;
 	Origin *origins;
 	Size origin_capacity;
 	uint32 *waiting;
@@ -39,59 +39,50 @@ typedef struct TokenSearch
 	/* Only in the search for bounds. */
 	uint64 *can_leave;  /* the places whose token can choose not to circle for ever */
 	Upstream *upstream; /* by step, found when it is first needed */
-
-	/* The current marking, as a bag and by place, and one that follows it. */
-	uint32 current;
-	Bag bag;
-	uint32 *tokens;
-	Bag next;
 } TokenSearch;
+
+static void
+add_waiting(TokenSearch *search, uint32 marking, Origin origin)
+{
+	budget_reserve(search->budget, search->origins, search->origin_capacity, marking + 1);
+	search->origins[marking] = origin;
+	budget_reserve(search->budget, search->waiting, search->waiting_capacity,
+				   search->waiting_count + 1);
+	search->waiting[search->waiting_count++] = marking;
+}
 
 static TokenSearch
 search_begin(Scope *scope, bool seeks_end)
 {
 	Budget *budget = budget_create_part(scope->budget);
-	uint32 places = scope->outline->place_count;
 	TokenSearch search = {.scope = scope,
 						  .budget = budget,
 						  .seeks_end = seeks_end,
-						  .matters = budget_array0(budget, uint64, scope->words),
-						  .current = NO_MARKING,
-						  .bag.items = budget_array(budget, PlaceTokens, places),
-						  .tokens = budget_array0(budget, uint32, places),
-						  .next.items =
-							  budget_array0(budget, PlaceTokens, places + VALUE_READABLE_BYTES)};
+						  .matters = budget_array0(budget, uint64, scope->words)};
 
-	dictionary_init(&search.markings, budget, dictionary_random_seed());
+	markings_init(&search.markings, scope->outline, true, budget);
+	add_waiting(&search, INITIAL_MARKING, (Origin){NO_MARKING, 1});
 	return search;
-}
-
-static Bag
-stored_marking(const TokenSearch *search, uint32 marking)
-{
-	Value value = dictionary_value(&search->markings, marking);
-
-	return (Bag){.items = (PlaceTokens *) value.data, .count = value.length / sizeof(PlaceTokens)};
 }
 
 /* If a run keeps all the tokens of an earlier marking and gains more, it can do so for ever. */
 static void
 check_growth(const TokenSearch *search, uint32 total)
 {
-	for (uint32 earlier = search->current; earlier != NO_MARKING;
+	for (uint32 earlier = search->markings.loaded; earlier != NO_MARKING;
 		 earlier = search->origins[earlier].parent)
 	{
-		Bag before = stored_marking(search, earlier);
+		Bag before = markings_stored(&search->markings, earlier);
 		uint32 covered = 0;
 
 		while (search->origins[earlier].total < total && covered < before.count &&
-			   bag_tokens_in(&search->next, before.items[covered].place) >=
+			   bag_tokens_in(&search->markings.result, before.items[covered].place) >=
 				   before.items[covered].count)
 			covered++;
 		*search->scope->work += (uint64) (covered + 1) * PLACE_WORK / 2;
 		if (covered < before.count)
 			continue;
-		for_each_arc(arc, search->next)
+		for_each_arc(arc, search->markings.result)
 			if (arc->count > bag_tokens_in(&before, arc->place))
 				bpmn_refuse(ERRCODE_INVALID_XML_DOCUMENT, "tokens can pile up without limit at ",
 							search->scope->spots[arc->place].node, "",
@@ -101,23 +92,19 @@ check_growth(const TokenSearch *search, uint32 total)
 }
 
 static void
-visit_next(TokenSearch *search)
+visit_result(TokenSearch *search)
 {
-	Value value = {.data = (const char *) search->next.items,
-				   .length = search->next.count * sizeof(PlaceTokens)};
-	uint32 known = search->markings.count;
-	uint32 marking;
+	uint32 known = search->markings.dictionary.count;
 	uint32 total = 0;
 
-	if (search->next.count == 0)
+	if (search->markings.result.count == 0)
 	{
 		search->has_ended = search->seeks_end;
 		return;
 	}
-	dictionary_add(&search->markings, &value, 1, &marking);
-	if (marking < known)
+	if (markings_add_result(&search->markings) < known)
 		return;
-	for_each_arc(arc, search->next)
+	for_each_arc(arc, search->markings.result)
 	{
 		Spot *spot = &search->scope->spots[arc->place];
 
@@ -126,25 +113,7 @@ visit_next(TokenSearch *search)
 	}
 	if (!search->seeks_end)
 		check_growth(search, total);
-	budget_reserve(search->budget, search->origins, search->origin_capacity, marking + 1);
-	search->origins[marking] = (Origin){search->current, total};
-	budget_reserve(search->budget, search->waiting, search->waiting_capacity,
-				   search->waiting_count + 1);
-	search->waiting[search->waiting_count++] = marking;
-}
-
-static void
-load(TokenSearch *search, uint32 marking)
-{
-	Bag stored = stored_marking(search, marking);
-
-	for_each_arc(arc, search->bag)
-		search->tokens[arc->place] = 0;
-	search->current = marking;
-	search->bag.count = stored.count;
-	memcpy(search->bag.items, stored.items, stored.count * sizeof(PlaceTokens));
-	for_each_arc(arc, search->bag)
-		search->tokens[arc->place] = arc->count;
+	add_waiting(search, known, (Origin){search->markings.loaded, total});
 }
 
 /* Merges the marking, less the step's inputs, with the step's outputs. */
@@ -153,29 +122,30 @@ fire(TokenSearch *search, uint32 step)
 {
 	const Transition *transition = &search->scope->outline->transitions[step];
 	const Bag *outputs = &transition->produces;
+	const Bag *bag = &search->markings.bag;
+	Bag *result = &search->markings.result;
 	uint32 kept = 0;
 	uint32 given = 0;
 
-	scope_spend(search->scope,
-				MARKING_WORK + (uint64) PLACE_WORK * (search->bag.count + outputs->count),
+	scope_spend(search->scope, MARKING_WORK + (uint64) PLACE_WORK * (bag->count + outputs->count),
 				search->scope->steps[step].node);
-	search->next.count = 0;
-	while (kept < search->bag.count || given < outputs->count)
+	result->count = 0;
+	while (kept < bag->count || given < outputs->count)
 	{
-		uint32 place = Min(kept < search->bag.count ? search->bag.items[kept].place : NOWHERE,
+		uint32 place = Min(kept < bag->count ? bag->items[kept].place : NOWHERE,
 						   given < outputs->count ? outputs->items[given].place : NOWHERE);
 		uint32 count = 0;
 
-		if (search->tokens[place] > 0)
-			count = search->bag.items[kept++].count - bag_tokens_in(&transition->consumes, place);
+		if (search->markings.tokens[place] > 0)
+			count = bag->items[kept++].count - bag_tokens_in(&transition->consumes, place);
 		if (given < outputs->count && outputs->items[given].place == place)
 			count += outputs->items[given++].count;
 		if (count > 0 && (search->seeks_end || bit_set_has(search->matters, place)))
-			search->next.items[search->next.count++] = (PlaceTokens){place, count};
+			result->items[result->count++] = (PlaceTokens){place, count};
 	}
 	if (search->seeks_end && search->scope->steps[step].kind == STEP_TERMINATE)
-		search->next.count = 0;
-	visit_next(search);
+		result->count = 0;
+	visit_result(search);
 }
 
 /* All the steps that take from a place have the same inputs. There must be at least one. */
@@ -199,8 +169,8 @@ can_move(const TokenSearch *search, uint32 place)
 
 	if (scope->steps[step].kind == STEP_JOIN_ANY)
 	{
-		*scope->work += search->bag.count;
-		for_each_arc(arc, search->bag)
+		*scope->work += search->markings.bag.count;
+		for_each_arc(arc, search->markings.bag)
 			if (bit_set_has(scope->steps[step].zone, arc->place))
 				return false;
 		return true;
@@ -210,7 +180,7 @@ can_move(const TokenSearch *search, uint32 place)
 	if (place != inputs->items[0].place)
 		return false;
 	for_each_arc(arc, *inputs)
-		if (search->tokens[arc->place] == 0)
+		if (search->markings.tokens[arc->place] == 0)
 		{
 			*scope->work += arc - inputs->items;
 			return false;
@@ -266,7 +236,7 @@ move_hindmost(TokenSearch *search)
 {
 	const Upstream *least = NULL;
 
-	for_each_arc(arc, search->bag)
+	for_each_arc(arc, search->markings.bag)
 		if (bit_set_has(search->can_leave, arc->place) && can_move(search, arc->place))
 		{
 			const Upstream *upstream = upstream_of(search, first_step(search->scope, arc->place));
@@ -274,7 +244,7 @@ move_hindmost(TokenSearch *search)
 			if (least == NULL || upstream->size < least->size)
 				least = upstream;
 		}
-	for_each_arc(arc, search->bag)
+	for_each_arc(arc, search->markings.bag)
 		if ((least == NULL || bit_set_has(least->places, arc->place)) &&
 			can_move(search, arc->place))
 			move(search, arc->place);
@@ -287,7 +257,7 @@ expand(TokenSearch *search)
 	const Scope *scope = search->scope;
 	uint32 first = NOWHERE;
 
-	for_each_arc(arc, search->bag)
+	for_each_arc(arc, search->markings.bag)
 		if ((first == NOWHERE || scope->spots[arc->place].rank < scope->spots[first].rank) &&
 			can_move(search, arc->place) && (search->seeks_end || !drains_crowd(scope, arc->place)))
 			first = arc->place;
@@ -296,14 +266,6 @@ expand(TokenSearch *search)
 	else if (!search->seeks_end)
 		move_hindmost(search);
 	return first != NOWHERE;
-}
-
-static void
-visit_start(TokenSearch *search)
-{
-	search->next.items[0] = (PlaceTokens){SCOPE_START, 1};
-	search->next.count = 1;
-	visit_next(search);
 }
 
 static bool
@@ -365,12 +327,11 @@ token_search_bounds(Scope *scope)
 		scope_add_upstream(scope, search.matters, NOWHERE, NOWHERE);
 		search.upstream = budget_array0(search.budget, Upstream, scope->outline->transition_count);
 		find_ways_out(&search);
-		visit_start(&search);
-	}
-	for (uint32 marking = 0; marking < search.markings.count; marking++)
-	{
-		load(&search, marking);
-		(void) expand(&search);
+		for (uint32 marking = 0; marking < search.markings.dictionary.count; marking++)
+		{
+			markings_load(&search.markings, marking);
+			(void) expand(&search);
+		}
 	}
 	budget_destroy(search.budget);
 }
@@ -411,13 +372,13 @@ find_trap(const Scope *scope, uint32 place)
 static const BpmnElement *
 find_culprit(const TokenSearch *search)
 {
-	for_each_arc(arc, search->bag)
+	for_each_arc(arc, search->markings.bag)
 		if (!bit_set_has(search->matters, arc->place))
 			return find_trap(search->scope, arc->place);
 
-	uint32 first = search->bag.items[0].place;
+	uint32 first = search->markings.bag.items[0].place;
 
-	for_each_arc(arc, search->bag)
+	for_each_arc(arc, search->markings.bag)
 		if (search->scope->spots[arc->place].rank < search->scope->spots[first].rank)
 			first = arc->place;
 
@@ -439,10 +400,9 @@ token_search_end(Scope *scope)
 	add_inputs_of_endings(&search, false);
 	scope_add_upstream(scope, search.matters, NOWHERE, NOWHERE);
 	add_inputs_of_endings(&search, true);
-	visit_start(&search);
 	while (search.waiting_count > 0 && !search.has_ended)
 	{
-		load(&search, search.waiting[--search.waiting_count]);
+		markings_load(&search.markings, search.waiting[--search.waiting_count]);
 		if (!expand(&search) && culprit == NULL)
 			culprit = find_culprit(&search);
 	}

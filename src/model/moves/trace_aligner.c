@@ -58,26 +58,15 @@ remember(TraceAligner *aligner, Alignment found)
 	return kept;
 }
 
-static void
-name_trace(void *trace)
-{
-	errcontext("aligning a trace of %u events", ((const TraceView *) trace)->length);
-}
-
 static const Alignment *
-align_new_variant(TraceAligner *aligner, TraceView *trace, bool is_open)
+align_new_variant(TraceAligner *aligner, const TraceView *trace, bool is_open)
 {
 	Budget *budget = aligner->net->budget;
 	uint32 *events = number_events(aligner, trace);
-	ErrorContextCallback context = {error_context_stack, name_trace, trace};
 	uint64 before = budget->used;
-
-	error_context_stack = &context;
-
 	Alignment found =
 		aligner_align(aligner->aligner, events, trace->length, is_open, &aligner->progress);
 
-	error_context_stack = context.previous;
 	aligner->searching_bytes += (int64) (budget->used - before);
 	budget_free(budget, events);
 

@@ -39,10 +39,7 @@ link_steps(DslNetBuilder *builder, int earlier, int later)
 {
 	NetStep *first = &builder->steps[earlier];
 
-	if (++builder->links > MAX_NET_NODES)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("the pipeline has more than %d links between steps", MAX_NET_NODES),
-				errhint("Check one part of it at a time."));
+	net_check_limit(++builder->links, MAX_NET_NODES, "pipeline", "links between steps");
 	first->after = lappend_int(first->after, later);
 	builder->steps[later].before = lappend_int(builder->steps[later].before, earlier);
 }

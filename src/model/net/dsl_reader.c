@@ -200,15 +200,6 @@ read_name(DslReader *reader)
 	return named;
 }
 
-static void
-check_count(int count, int limit, const char *things)
-{
-	if (count > limit)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("the pipeline has more than %d %s", limit, things),
-				errhint("Check one part of it at a time."));
-}
-
 /* "data-processing step Name", or in the old dialect "Step Step: Name". */
 static void
 read_step(DslReader *reader)
@@ -224,7 +215,7 @@ read_step(DslReader *reader)
 	step->named = read_name(reader);
 	reader->pipeline.steps = lappend(reader->pipeline.steps, step);
 	reader->step_has_previous_key = false;
-	check_count(list_length(reader->pipeline.steps), MAX_NET_NODES, "steps");
+	net_check_limit(list_length(reader->pipeline.steps), MAX_NET_NODES, "pipeline", "steps");
 }
 
 static void
@@ -262,7 +253,7 @@ read_previous(DslReader *reader)
 
 		*named = read_name(reader);
 		step->previous = lappend(step->previous, named);
-		check_count(++reader->links, MAX_NET_ARCS, "links between steps");
+		net_check_limit(++reader->links, MAX_NET_ARCS, "pipeline", "links between steps");
 		if (!skip(reader, ",") || (!is_list && is(reader->next, ":")))
 			break;
 	}

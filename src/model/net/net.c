@@ -13,20 +13,20 @@ net_create(Budget *budget)
 	return net;
 }
 
-static void
-check_room(uint32 count, int limit, const char *things)
+void
+net_check_limit(uint32 count, int limit, const char *whole, const char *things)
 {
 	CHECK_FOR_INTERRUPTS();
-	if (count >= (uint32) limit)
+	if (count > (uint32) limit)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("the model has more than %d %s", limit, things),
+				errmsg("the %s has more than %d %s", whole, limit, things),
 				errhint("Check one part of the process at a time."));
 }
 
 uint32
 net_add_place(Net *net, const char *id)
 {
-	check_room(net->place_count, MAX_NET_NODES, "places");
+	net_check_limit(net->place_count + 1, MAX_NET_NODES, "model", "places");
 	budget_reserve(net->budget, net->places, net->place_capacity, net->place_count + 1);
 	net->places[net->place_count] = id ? id : psprintf("p%u", net->place_count - NET_SINK);
 	return net->place_count++;
@@ -35,7 +35,7 @@ net_add_place(Net *net, const char *id)
 Transition *
 net_add_transition(Net *net, const char *id, const char *activity)
 {
-	check_room(net->transition_count, MAX_NET_NODES, "transitions");
+	net_check_limit(net->transition_count + 1, MAX_NET_NODES, "model", "transitions");
 	budget_reserve(net->budget, net->transitions, net->transition_capacity,
 				   net->transition_count + 1);
 
@@ -58,7 +58,7 @@ net_add_silent(Net *net)
 Bag *
 net_add_final(Net *net)
 {
-	check_room(net->final_count, MAX_NET_NODES, "final markings");
+	net_check_limit(net->final_count + 1, MAX_NET_NODES, "model", "final markings");
 	budget_reserve(net->budget, net->finals, net->final_capacity, net->final_count + 1);
 	net->finals[net->final_count] = (Bag){0};
 	return &net->finals[net->final_count++];
@@ -70,7 +70,7 @@ net_add_tokens(Net *net, Bag *bag, uint32 place, uint32 count)
 	Assert(place < net->place_count);
 	if (count == 0)
 		return;
-	check_room(net->arc_count++, MAX_NET_ARCS, "arcs");
+	net_check_limit(++net->arc_count, MAX_NET_ARCS, "model", "arcs");
 	budget_reserve(net->budget, bag->items, bag->capacity, bag->count + 1);
 	bag->items[bag->count++] = (PlaceTokens){place, count};
 }

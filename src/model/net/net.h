@@ -10,7 +10,8 @@
 
 #define MAX_NET_NODES 100000 /* places, and transitions */
 #define MAX_NET_ARCS 1000000 /* counting a marked place as one */
-#define MAX_TOKENS 1000000   /* in an arc, or in a place of a given marking */
+#define MAX_FILE_ITEMS (MAX_NET_ARCS + 2 * MAX_NET_NODES)
+#define MAX_TOKENS 1000000 /* in an arc, or in a place of a given marking */
 
 typedef struct PlaceTokens
 {
@@ -54,6 +55,9 @@ typedef struct Net
 	Size transition_capacity;
 	Size final_capacity;
 } Net;
+
+/* Refuses a count above its limit, as in "the pipeline has more than 100000 steps". */
+extern void net_check_limit(uint32 count, int limit, const char *whole, const char *things);
 
 extern Net *net_create(Budget *budget);
 

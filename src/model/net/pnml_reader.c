@@ -60,10 +60,7 @@ add_item(PnmlReader *reader, PnmlKind kind)
 {
 	PnmlItem *item = budget_alloc(reader->budget, sizeof(PnmlItem));
 
-	if (list_length(reader->items) >= MAX_NET_ARCS + 2 * MAX_NET_NODES)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("the model has more than %d nodes and arcs", list_length(reader->items)),
-				errhint("Check one part of the process at a time."));
+	net_check_limit(list_length(reader->items) + 1, MAX_FILE_ITEMS, "model", "nodes and arcs");
 	*item = (PnmlItem){.kind = kind,
 					   .line = xml_reader_line(reader->xml),
 					   .subnet = reader->subnet,

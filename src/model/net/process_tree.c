@@ -137,11 +137,7 @@ static Tree *
 parse_node(TreeParser *parser, int depth)
 {
 	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (++parser->nodes > MAX_NET_NODES)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("the tree has more than %d nodes", MAX_NET_NODES),
-				errhint("Check one part of the process at a time."));
+	net_check_limit(++parser->nodes, MAX_NET_NODES, "tree", "nodes");
 	if (skip(parser, "'"))
 		return parse_activity(parser);
 	if (skip(parser, "tau") || skip(parser, TAU_IN_UTF8))

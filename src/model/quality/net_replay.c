@@ -35,7 +35,6 @@ struct NetReplay
 {
 	const CostedNet *net;
 	Budget *budget;
-	Net own_net; /* the same net, but with this budget for the markings */
 	Markings markings;
 	SilentReach reach;
 
@@ -136,14 +135,12 @@ net_replay_create(const CostedNet *net)
 
 	*replay = (NetReplay){.net = net,
 						  .budget = budget,
-						  .own_net = *net->net,
 						  .reach = silent_reach_begin(net, &replay->markings, budget),
 						  .ranks = budget_array(budget, uint32, net->net->place_count),
 						  .ranked_activity = ANY_ACTIVITY,
 						  .by_marking = pair_table_create(budget),
 						  .by_state = pair_table_create(budget)};
-	replay->own_net.budget = budget;
-	markings_init(&replay->markings, &replay->own_net, false);
+	markings_init(&replay->markings, net->net, false, budget);
 	name_set_init(&replay->sets, budget);
 
 	/* The first two sets are REPLAY_NOWHERE and REPLAY_START. */

@@ -9,7 +9,7 @@
 #define EVENTMINE_SILENT_REACH_H
 
 #include "model/align/costed_net.h"
-#include "model/align/markings.h"
+#include "model/net/markings.h"
 
 typedef struct SilentReach
 {

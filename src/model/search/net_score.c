@@ -87,12 +87,10 @@ net_score(const Traces *traces, const Prefixes *prefixes, const Tree *tree, doub
 	NetScorer scorer = {.prefixes = prefixes,
 						.progress = traces->progress,
 						.net = costed_net_create(tree_to_net(tree, budget), NULL),
-						.numbers = budget_array(budget, uint32, traces->activity_count),
 						.activities = budget_array(budget, uint32, prefixes->longest),
 						.wanted = wanted};
 
-	for (uint32 i = 0; i < traces->activity_count; i++)
-		scorer.numbers[i] = name_set_add(&scorer.net->activities, traces->activity_names[i]);
+	scorer.numbers = costed_net_number(scorer.net, traces->activity_names, traces->activity_count);
 
 	double precision = measure_precision(&scorer);
 	double score =

@@ -17,9 +17,8 @@
  */
 #include "postgres.h"
 
-#include "utils/memutils.h"
-
 #include "base/containers/number_order.h"
+#include "base/memory/context_charge.h"
 #include "model/search/climb.h"
 #include "model/search/net_score.h"
 #include "model/search/tree_search.h"
@@ -67,18 +66,8 @@ typedef struct TreeSearch
 	TreeCandidate *candidates;
 	uint32 count;
 	Size capacity;
-	MemoryContext trees;
-	Size charged; /* to the budget, for that context */
+	Meter trees;
 } TreeSearch;
-
-static void
-charge_for_trees(TreeSearch *search)
-{
-	Size used = Max(MemoryContextMemAllocated(search->trees, true), search->charged);
-
-	budget_charge(search->log->budget, used - search->charged);
-	search->charged = used;
-}
 
 static bool
 are_same_tree(const Tree *a, const Tree *b)
@@ -115,7 +104,7 @@ add_seed(TreeSearch *search, uint32 variants, double noise)
 
 	TreeCandidate *seed = add_candidate(search, miner_discover(search->miner, log, noise));
 
-	charge_for_trees(search);
+	meter_charge(&search->trees);
 	if (seed == NULL)
 		return;
 	seed->is_plain = variants == search->log->trace_count;
@@ -163,7 +152,7 @@ climb_from(TreeSearch *search, ScoredTree start, uint64 percent, int64 node_cost
 	uint64 activities = search->log->activity_count;
 	uint64 tries = TRIES_PER_PAIR_OF_ACTIVITIES * activities * activities;
 
-	charge_for_trees(search);
+	meter_charge(&search->trees);
 	return climber_climb(search->climber, start,
 						 (Climb){.steps = CLIMBING_STEPS / 100 * percent,
 								 .tries = tries * percent / 100,
@@ -283,12 +272,13 @@ tree_search(InductiveMiner miner, Sublog *log)
 	if (log->trace_count == 0)
 		return miner_discover(miner, log, 0);
 
-	TreeSearch search = {.miner = miner, .log = log, .prefixes = prefixes_of_log(log)};
+	log->budget->hint = "Raise eventmine.max_memory, or give noise a number.";
 
-	search.trees =
-		AllocSetContextCreate(CurrentMemoryContext, "eventmine trees", ALLOCSET_DEFAULT_SIZES);
-
-	MemoryContext caller = MemoryContextSwitchTo(search.trees);
+	TreeSearch search = {.miner = miner,
+						 .log = log,
+						 .prefixes = prefixes_of_log(log),
+						 .trees = meter_create(log->budget)};
+	MemoryContext caller = MemoryContextSwitchTo(search.trees.context);
 
 	search.climber = climber_create(&miner, &search.prefixes);
 	add_seeds(&search);
@@ -299,7 +289,5 @@ tree_search(InductiveMiner miner, Sublog *log)
 	Tree *best = smallest_candidate(&search, judge_candidates(&search));
 
 	MemoryContextSwitchTo(caller);
-	best = tree_copy(best);
-	MemoryContextDelete(search.trees);
 	return best;
 }

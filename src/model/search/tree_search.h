@@ -6,7 +6,7 @@
 
 #include "model/discover/inductive_miner.h"
 
-/* The log is that of the miner's traces. What the search takes goes with their budget. */
+/* The log is that of the miner's traces. The result lasts as long as their budget. */
 extern Tree *tree_search(InductiveMiner miner, Sublog *log);
 
 #endif

@@ -9,7 +9,6 @@
 #ifndef EVENTMINE_MARKINGS_H
 #define EVENTMINE_MARKINGS_H
 
-#include "base/containers/buckets.h"
 #include "base/containers/dictionary.h"
 #include "model/net/net.h"
 
@@ -18,6 +17,7 @@
 typedef struct Markings
 {
 	const Net *net;
+	Budget *budget;
 	Dictionary dictionary;
 	struct Lineage *lineages; /* NULL for a net that is known to be bounded */
 	Size lineage_capacity;
@@ -26,11 +26,12 @@ typedef struct Markings
 	uint32 loaded;
 	Bag bag;
 	uint32 *tokens;
-	Bag result;
+
+	Bag result; /* has room for every place */
 } Markings;
 
-extern void markings_init(Markings *markings, const Net *net, bool is_bounded);
-extern void markings_free(Markings *markings);
+/* They last as long as the budget. */
+extern void markings_init(Markings *markings, const Net *net, bool is_bounded, Budget *budget);
 extern void markings_load(Markings *markings, uint32 marking);
 
 /*
@@ -39,13 +40,22 @@ extern void markings_load(Markings *markings, uint32 marking);
  */
 extern uint32 markings_fire(Markings *markings, uint32 transition);
 
-/* Tries the net's first markings and some long runs, to refuse an unbounded net before any case. */
-extern void markings_check_bounded(const Net *net, const Buckets *consumers);
+/* For a caller that fires by rules of its own, and so has begun with `is_bounded`. */
+extern uint32 markings_add_result(Markings *markings);
 
-static inline uint32
-markings_marked_places(const Markings *markings, uint32 marking)
+/*
+ * Refuses the net if `result` strictly covers the loaded marking. The loaded marking must lead to
+ * it, so that the same firings could be repeated for ever.
+ */
+extern void markings_refuse_surplus(const Markings *markings);
+
+/* It is valid until the next marking is added. */
+static inline Bag
+markings_stored(const Markings *markings, uint32 marking)
 {
-	return dictionary_value(&markings->dictionary, marking).length / sizeof(PlaceTokens);
+	Value bytes = dictionary_value(&markings->dictionary, marking);
+
+	return (Bag){.items = (PlaceTokens *) bytes.data, .count = bytes.length / sizeof(PlaceTokens)};
 }
 
 /* Returns an arc whose place has too few tokens in the loaded marking, or NULL. */
