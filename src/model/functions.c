@@ -13,6 +13,7 @@
 #include "model/align/moves_json.h"
 #include "model/discover/inductive_miner.h"
 #include "model/map/deviation_map.h"
+#include "model/net/net_json.h"
 #include "model/quality/precision.h"
 #include "model/quality/quality.h"
 #include "model/search/tree_search.h"
@@ -210,7 +211,6 @@ count_moves(Traces *traces, void *call)
 		budget_array0(traces->budget, StepCounts, conformance.net->net->transition_count);
 	map.deviations = conformance_deviations(&conformance, &map.deviation_count);
 	map.cases = traces->count;
-	map.net = conformance.net->net;
 	if (call)
 		((CheckCall *) call)->map = map;
 }
@@ -228,5 +228,7 @@ eventmine_deviation_map(PG_FUNCTION_ARGS)
 	Budget *budget =
 		check_source(fcinfo, &call, count_moves, "eventmine_deviation_map_worker", false);
 
+	/* The net that was aligned may have gained places, but has the same transitions. */
+	call.map.net = net_from_json(PG_GETARG_JSONB_P(ARG_MODEL), budget);
 	return result_pointer(cstring_to_text(deviation_map_dot(&call.map)), budget);
 }

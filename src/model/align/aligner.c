@@ -6,7 +6,8 @@
  * A net that only puts steps in order, as a pipeline does, needs no search and goes to
  * order_aligner.h. For any other, the search is A*, over states that are a marking and a position
  * in the trace. If steps in an order share an activity, either method can take exponential time
- * where the other is quick, so they take turns until one has finished.
+ * where the other is quick, so they take turns until one has finished. Parallel branches that are
+ * wholly alike trouble neither, since the costed net has them in order (twin_branches.h).
  *
  * aligner_create() runs once for a net:
  *
@@ -58,9 +59,11 @@
 /* Bounds fits_at_once(), which has no estimate and may try one state many times. */
 #define TRIES_PER_EVENT 4
 
-/* A flow has a claim for each event and each transition of its activity, so these bound it. */
-#define MAX_COPIES_FOR_TURNS 16
-#define MAX_EVENTS_FOR_TURNS 100000
+/* A flow has a claim for each event and each transition of its activity. */
+#define MAX_CLAIMS_FOR_TURNS 1600000
+
+/* If an activity has more transitions than this, a flow counts as one for each of them. */
+#define FEW_COPIES 16
 
 #define LEAST_FLOWS_IN_TURN 8
 
@@ -421,12 +424,13 @@ take_turns(Aligner *aligner, const uint32 *trace, uint32 length, Alignment *by_o
 {
 	uint64 flows = Max(aligner->components.count, LEAST_FLOWS_IN_TURN);
 	uint64 states = (uint64) length + aligner->net->net->transition_count;
+	uint32 weight = aligner->order->most_copies > FEW_COPIES ? aligner->order->most_copies : 1;
 	double cost = INFINITY;
 
 	for (uint64 turn = 1; isinf(cost); turn *= 2)
 	{
-		*by_order =
-			align_by_order(aligner, trace, length, aligner->is_open, turn * flows, progress);
+		*by_order = align_by_order(aligner, trace, length, aligner->is_open, turn * flows / weight,
+								   progress);
 		if (by_order->moves)
 			break;
 		if (turn == 1)
@@ -458,8 +462,8 @@ align_by_search(Aligner *aligner, const uint32 *trace, uint32 length, bool is_op
 	Alignment alignment = {0};
 	double cost = 0;
 
-	if (!fits && aligner->order && aligner->order->most_copies <= MAX_COPIES_FOR_TURNS &&
-		length <= MAX_EVENTS_FOR_TURNS)
+	if (!fits && aligner->order &&
+		(uint64) length * aligner->order->most_copies <= MAX_CLAIMS_FOR_TURNS)
 		cost = take_turns(aligner, trace, length, &alignment, progress);
 	else if (!fits)
 	{

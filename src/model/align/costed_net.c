@@ -8,6 +8,7 @@
 #include "base/datum/json_input.h"
 #include "base/memory/progress.h"
 #include "model/align/costed_net.h"
+#include "model/align/twin_branches.h"
 
 /* A cost with more decimals keeps a fraction after scaling, so its sums may be rounded. */
 #define MAX_SCALED_DECIMALS 9
@@ -96,10 +97,11 @@ set_costs(CostedNet *net, const List *given)
 }
 
 CostedNet *
-costed_net_create(const Net *net, Jsonb *costs)
+costed_net_create(Net *net, Jsonb *costs)
 {
 	CostedNet *costed = budget_alloc(net->budget, sizeof(CostedNet));
 
+	twin_branches_order(net);
 	*costed = (CostedNet){.net = net,
 						  .budget = net->budget,
 						  .activity_of = budget_array(net->budget, uint32, net->transition_count),

@@ -41,20 +41,13 @@ typedef struct CostedNet
 	Buckets producers;
 } CostedNet;
 
-/* `costs` may be NULL. */
-extern CostedNet *costed_net_create(const Net *net, Jsonb *costs);
+/* It may add places to the net (twin_branches.h). `costs` may be NULL. */
+extern CostedNet *costed_net_create(Net *net, Jsonb *costs);
 
 /* Returns the number of each of a source's activities, and adds those that the net lacks. */
 extern uint32 *costed_net_number(CostedNet *net, const Value *names, uint32 count);
 
 extern bool have_same_arcs(const Transition *a, const Transition *b);
-
-static inline uint32
-first_in_bucket(const Buckets *transitions, uint32 bucket)
-{
-	Assert(buckets_size(transitions, bucket) > 0);
-	return transitions->items[transitions->starts[bucket]];
-}
 
 static inline double
 unexpected_cost(const CostedNet *net, uint32 activity)

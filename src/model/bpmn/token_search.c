@@ -152,7 +152,7 @@ fire(TokenSearch *search, uint32 step)
 static uint32
 first_step(const Scope *scope, uint32 place)
 {
-	return scope->consumers.items[scope->consumers.starts[place]];
+	return first_in_bucket(&scope->consumers, place);
 }
 
 /* The place must have a token. */

@@ -83,7 +83,20 @@ extern Net *net_finish(Net *net);
 /* For a finished bag. */
 extern uint32 bag_tokens_in(const Bag *bag, uint32 place);
 
+static inline bool
+bag_is_one_token(const Bag *bag)
+{
+	return bag->count == 1 && bag->items[0].count == 1;
+}
+
 /* For each place, the transitions that consume from it, or else those that produce in it. */
 extern Buckets net_transitions_by_place(const Net *net, bool as_consumers);
+
+static inline uint32
+first_in_bucket(const Buckets *transitions, uint32 bucket)
+{
+	Assert(buckets_size(transitions, bucket) > 0);
+	return transitions->items[transitions->starts[bucket]];
+}
 
 #endif

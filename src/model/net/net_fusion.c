@@ -13,18 +13,12 @@ typedef struct Fusion
 	uint32 *numbers; /* by root, in the new net */
 } Fusion;
 
-static bool
-is_one_token(const Bag *bag)
-{
-	return bag->count == 1 && bag->items[0].count == 1;
-}
-
 /* Returns whether the transition is no longer needed. */
 static bool
 fuse_around(const Fusion *fusion, const Transition *transition)
 {
-	if (!transition->is_silent || !is_one_token(&transition->consumes) ||
-		!is_one_token(&transition->produces))
+	if (!transition->is_silent || !bag_is_one_token(&transition->consumes) ||
+		!bag_is_one_token(&transition->produces))
 		return false;
 
 	uint32 from = union_find_root(fusion->forest, transition->consumes.items[0].place);

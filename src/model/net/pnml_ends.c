@@ -35,7 +35,7 @@ pnml_unused_id(NameSet *ids, const char *wanted)
 static bool
 has_any(const Buckets *transitions, uint32 place)
 {
-	return transitions->starts[place + 1] > transitions->starts[place];
+	return buckets_size(transitions, place) > 0;
 }
 
 /* A place with no arc at all is neither a source nor a sink. */
