@@ -63,7 +63,11 @@ $node->safe_psql(
 	FROM generate_series(1, 4000000) n});
 
 # Any of 40 branches can match each event of repeats, and no estimate sees that one is too many.
-my $branches = q{eventmine.model_from_tree('+(''a''' || repeat(', ''a''', 39) || ')')};
+sub branches
+{
+	return 'eventmine.model_from_tree($$+(' . join(',', map { "X('a','$_')" } 1 .. shift) . ')$$)';
+}
+my $branches = branches(40);
 my %calls = (
 	'episodes of one origin' => "episodes('line', 1, 30, max_size => 4)",
 	'episodes of eight origins' =>
@@ -83,8 +87,8 @@ my %calls = (
 	'import_xes inside one tag' => "import_xes('wide', (TABLE one_tag))",
 	'the analysis of a long condition' => q{count_matches('SELECT 1 AS id, 1 AS ts, 1 AS activity',
 		'PATTERN A a WHERE ARRAY[' || repeat('1%,', 100000) || repeat('a.id,', 100000) || '1] IS NULL')},
-	'the precision of a model' => q{model_quality('SELECT * FROM repeats WHERE case_id = 1 AND ts <= 19',
-		eventmine.model_from_tree('+(''a''' || repeat(', ''a''', 18) || ')'))},
+	'the precision of a model' =>
+	  "model_quality('SELECT * FROM repeats WHERE case_id = 1 AND ts <= 19', " . branches(19) . ')',
 	object_relations => "object_relations('crowds')",
 	'the search for an alignment' => "align('SELECT * FROM repeats WHERE case_id = 1', $branches)",
 	'the flow for an alignment' => q{align('SELECT 1 AS case_id, n::text AS activity, hashint4(n) AS ts
