@@ -2,6 +2,7 @@
 
 import json
 import random
+import unittest
 from collections import Counter
 
 from . import nets
@@ -14,6 +15,11 @@ def source_of(traces: list) -> str:
         FROM jsonb_array_elements({literal(json.dumps(list(map(list, traces))))})
                  WITH ORDINALITY AS t (trace, case_id),
              jsonb_array_elements_text(trace) WITH ORDINALITY AS e (activity, ts)"""
+
+
+def wide_choices(count: int) -> tuple:
+    """Each branch can match an "a", and no two are alike. No estimate sees one "a" too many."""
+    return ("+", *(("X", "a", str(n)) for n in range(count)))
 
 
 def damaged(draw: random.Random, run: list, activities: str) -> list:
@@ -34,6 +40,35 @@ def random_costs(draw: random.Random, activities: str) -> dict:
 
 
 class AlignmentTest(DatabaseTest):
+    """The classes of one file share a database."""
+
+    has_database = False
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        if not AlignmentTest.has_database:
+            AlignmentTest.has_database = True
+            unittest.addModuleCleanup(setattr, AlignmentTest, "has_database", False)
+            unittest.addModuleCleanup(cls.db.drop)
+            cls.db.create()
+            cls.db.run("CREATE EXTENSION eventmine")
+
+    def error_of(self, query: str, before: str = "") -> str:
+        """The error's whole text, or none. It is caught, since psql would end its session."""
+        return self.db.run(f"""{before}
+            CREATE FUNCTION pg_temp.error_of(query text) RETURNS text LANGUAGE plpgsql AS $$
+            DECLARE detail text; hint text; context text;
+            BEGIN
+                EXECUTE query;
+                RETURN '';
+            EXCEPTION WHEN OTHERS THEN
+                GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT,
+                    context = PG_EXCEPTION_CONTEXT;
+                RETURN concat_ws(' ', SQLERRM, detail, 'HINT:', hint,
+                                 substring(context FROM '^aligning.*?events'));
+            END $$;
+            SELECT pg_temp.error_of({literal(query)})""")
+
     def model(self, function: str, *arguments: object, **named: object) -> dict:
         return self.db.call(function, *arguments, **named)[0][0]
 

@@ -3,9 +3,10 @@
 import itertools
 import random
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
+
+from . import nets
 
 NAMESPACE = "http://www.omg.org/spec/BPMN/20100524/MODEL"
 TAGS = {
@@ -99,6 +100,7 @@ def changed(state: frozenset, taken: list, given: list) -> frozenset:
     return frozenset(tokens.items())
 
 
+@cache
 def starts(diagram: Diagram) -> list:
     events = [[key] for key in diagram.nodes if key[0] == "S"]
     free = [key for key in diagram.nodes if not diagram.into(key) and key not in diagram.hosts]
@@ -140,8 +142,8 @@ def leads_to(diagram: Diagram, key: str, join: str, fired: frozenset = frozenset
 def taken_by(diagram: Diagram, state: frozenset, token: tuple) -> list:
     """The tokens that the node takes with this one, or none if it must wait."""
     key = token[0]
-    wanted = [(key, i) for i in diagram.into(key)]
-    if key[0] not in "PO" or len(wanted) < 2:
+    wanted = [(key, i) for i in diagram.into(key)] if key[0] in "PO" else []
+    if len(wanted) < 2:
         return [token]
     here = [other for other, _ in state if other in wanted]
     if key[0] == "P":
@@ -178,12 +180,17 @@ def moves_in_activity(diagram: Diagram, token: tuple, is_guarded: bool):
                 yield label, None
 
 
+@cache
+def known_moves_in_activity(diagram: Diagram, token: tuple, is_guarded: bool) -> list:
+    return list(moves_in_activity(diagram, token, is_guarded))
+
+
 def moves(diagram: Diagram, state: frozenset, is_guarded: bool = False):
     """Yields an activity or None, and the next state. `is_guarded` says that errors are caught."""
     for token, _ in state:
         key = token[0]
         if len(token) == 3:
-            for label, given in moves_in_activity(diagram, token, is_guarded):
+            for label, given in known_moves_in_activity(diagram, token, is_guarded):
                 yield label, None if given is None else changed(state, [token], given)
         elif key[0].islower() or key in diagram.inner:
             for first in starts(diagram.inner[key]) if key in diagram.inner else [False]:
@@ -212,7 +219,7 @@ class Automaton:
                 waiting += [after for _, after in self.moves[state]]
             if len(self.moves) > most_states:
                 raise TooLargeError
-        self.first = self.closed(firsts)
+        self.first = self.closed(list(firsts))
 
     def closed(self, states: list) -> frozenset:
         found = set()
@@ -235,23 +242,13 @@ def game(diagram: Diagram, most_states: int) -> Automaton:
 
 
 def net_game(net: dict) -> Automaton:
-    by_place = {}
-    for transition in net["transitions"]:
-        by_place.setdefault(next(iter(transition["consumes"])), []).append(transition)
+    model = nets.NetModel(net)
+    (final,) = model.finals
 
-    def follow(state: frozenset):
-        tokens = dict(state)
-        for transition in (t for place in tokens for t in by_place.get(place, [])):
-            if all(
-                tokens.get(place, 0) >= count for place, count in transition["consumes"].items()
-            ):
-                arcs = (Counter(transition[side]).elements() for side in ("consumes", "produces"))
-                yield transition.get("activity"), changed(state, *arcs)
+    def follow(state: frozenset) -> list:
+        return [(None if a is nets.SILENT else a, after) for a, after in model.find_moves(state)]
 
-    (final,) = net["final"]
-    return Automaton(
-        [frozenset(net["initial"].items())], follow, frozenset(final.items()), 1_000_000
-    )
+    return Automaton([model.start], follow, final, 1_000_000)
 
 
 def difference(a: Automaton, b: Automaton) -> str | None:

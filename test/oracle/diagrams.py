@@ -23,6 +23,11 @@ def touch(a: Box, b: Box) -> bool:
     return a[0] <= b[2] and b[0] <= a[2] and a[1] <= b[3] and b[1] <= a[3]
 
 
+def bounds_of(points: list[tuple]) -> Box:
+    xs, ys = zip(*points, strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
+
+
 def ports(box: Box) -> set[tuple]:
     x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
     return {(box[0], y), (box[2], y), (x, box[1]), (x, box[3])}
@@ -79,16 +84,20 @@ class Diagram:
 
     def flow_faults(self) -> Iterator[str]:
         lines = {flow: self.lines(flow) for flow in self.flows}
+        bounds = {flow: bounds_of(way) for flow, way in self.ways.items()}
         for flow, ends in self.flows.items():
             for end, point in zip(ends, (self.ways[flow][0], self.ways[flow][-1]), strict=True):
                 if point not in ports(self.boxes[end]):
                     yield f"{flow} misses {end}"
             if any((line[0] == line[2]) == (line[1] == line[3]) for line in lines[flow]):
                 yield f"{flow} has a slanting or empty stretch"
-            for line, (name, box) in product(lines[flow], self.boxes.items()):
+            near = [item for item in self.boxes.items() if touch(bounds[flow], item[1])]
+            for line, (name, box) in product(lines[flow], near):
                 if (overlap if name in ends else touch)(line, box):
                     yield f"{flow} runs through {name}"
         for one, other in combinations(self.flows, 2):
+            if not touch(bounds[one], bounds[other]):
+                continue
             meet = any(a == b for a, b in zip(self.flows[one], self.flows[other], strict=True))
             if any((overlap if meet else touch)(*two) for two in product(lines[one], lines[other])):
                 yield f"{one} crosses {other}"

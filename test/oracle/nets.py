@@ -4,8 +4,7 @@ import heapq
 import itertools
 import random
 import re
-from collections import Counter
-from fractions import Fraction
+from decimal import Decimal
 from functools import cache
 
 SILENT = object()
@@ -101,28 +100,31 @@ class NetModel:
     """Takes the JSON form."""
 
     def __init__(self, net: dict) -> None:
-        self.net = net
-        self.start = self.frozen(Counter(net["initial"]))
-        self.finals = {self.frozen(Counter(final)) for final in net["final"]}
+        self.start = self.frozen(net["initial"])
+        self.finals = set(map(self.frozen, net["final"]))
+        self.transitions = [
+            (SILENT if t.get("silent") else t["activity"], t["consumes"], t["produces"])
+            for t in net["transitions"]
+        ]
         self.moves = cache(self.find_moves)
 
     @staticmethod
-    def frozen(marking: Counter) -> frozenset:
-        return frozenset((+marking).items())
+    def frozen(marking: dict) -> frozenset:
+        return frozenset([item for item in marking.items() if item[1]])
 
     def is_final(self, marking: frozenset) -> bool:
         return marking in self.finals
 
     def find_moves(self, marking: frozenset) -> list:
-        tokens = Counter(dict(marking))
-        return [
-            (
-                SILENT if t.get("silent") else t["activity"],
-                self.frozen(tokens - Counter(t["consumes"]) + Counter(t["produces"])),
-            )
-            for t in self.net["transitions"]
-            if Counter(t["consumes"]) <= tokens
-        ]
+        tokens, moves = dict(marking), []
+        for activity, consumes, produces in self.transitions:
+            if consumes.keys() <= tokens.keys():
+                after = tokens | {place: tokens[place] - n for place, n in consumes.items()}
+                if min(after.values(), default=0) >= 0:
+                    for place, count in produces.items():
+                        after[place] = after.get(place, 0) + count
+                    moves.append((activity, self.frozen(after)))
+        return moves
 
     def reachable(self, most: int) -> set | None:
         seen, waiting = {self.start}, [self.start]
@@ -152,33 +154,36 @@ class Unfinished:
         return False
 
 
-def cost_of(costs: dict, kind: str, activity) -> Fraction:
+def cost_of(costs: dict, kind: str, activity) -> int | Decimal:
     if kind == "match" or activity is SILENT:
-        return Fraction(0)
-    return Fraction(str(costs.get(activity, {}).get(kind, 1)))
+        return 0
+    return Decimal(str(costs[activity].get(kind, 1))) if activity in costs else 1
 
 
-def least_cost(model, trace: list, costs: dict, *, only_matching: bool = False) -> Fraction | None:
-    """With only_matching, whether the model can run exactly the trace: 0 if so."""
+def least_cost(model, trace: list, costs: dict, *, only_matching: bool = False):
+    """With only_matching, 0 if the model can run exactly the trace, and otherwise None."""
     order = itertools.count()
-    waiting, done = [(Fraction(0), next(order), model.start, 0)], set()
+    price = cache(lambda kind, activity: cost_of(costs, kind, activity))
+    waiting, done = [(0, next(order), model.start, 0)], set()
     while waiting:
         cost, _, state, position = heapq.heappop(waiting)
         if (state, position) in done:
             continue
         done.add((state, position))
-        if position == len(trace) and model.is_final(state):
+        has_event = position < len(trace)
+        if not has_event and model.is_final(state):
             return cost
         steps = []
         for activity, after in model.moves(state):
-            if trace[position : position + 1] == [activity]:
+            if has_event and trace[position] == activity:
                 steps.append((0, after, position + 1))
             if activity is SILENT or not only_matching:
-                steps.append((cost_of(costs, "missing", activity), after, position))
-        if position < len(trace) and not only_matching:
-            steps.append((cost_of(costs, "unexpected", trace[position]), state, position + 1))
+                steps.append((price("missing", activity), after, position))
+        if has_event and not only_matching:
+            steps.append((price("unexpected", trace[position]), state, position + 1))
         for more, after, at in steps:
-            heapq.heappush(waiting, (cost + more, next(order), after, at))
+            if (after, at) not in done:
+                heapq.heappush(waiting, (cost + more, next(order), after, at))
     return None
 
 

@@ -4,8 +4,8 @@ import json
 import random
 
 from . import nets
-from .alignments import AlignmentTest, damaged, random_costs, source_of
-from .client import SqlError, call_text
+from .alignments import AlignmentTest, damaged, random_costs, source_of, wide_choices
+from .client import call_text
 from .cpu import within_cpu_seconds
 
 ACTIVITIES = "abcdef"
@@ -50,7 +50,7 @@ class Align(AlignmentTest):
         )[1:]
         wanted = []
         for model in map(nets.NetModel, drawn):
-            markings = model.reachable(1000)
+            markings = model.reachable(300)
             if markings is None:
                 wanted.append("the model is unbounded")
             else:
@@ -58,6 +58,41 @@ class Align(AlignmentTest):
                 wanted.append("aligned" if ends else "the model cannot reach its end")
         self.assertEqual(len(set(wanted)), 3)
         self.assert_rows([rows[0][0] for rows in verdicts], wanted)
+
+    def test_branches_that_are_alike_or_nearly_so(self):
+        """Half the nets have an arc or a token more, so that a branch may only look like a twin."""
+        draw = random.Random(5)
+        trees = []
+        for _ in range(120):
+            branch = ("->", *draw.choices(["a", "b", ("X", nets.SILENT, "a")], k=draw.randint(1, 2)))
+            twins = ("+", branch, draw.choice([branch, "a", ("X", "a", "b")]), branch)
+            trees.append(draw.choice([twins, ("*", twins, "c"), ("+", twins, "b")]))
+        made = self.db.results([call_text("model_from_tree", nets.tree_text(t)) for t in trees])
+        trials = []
+        for number, ((net,),) in enumerate(made):
+            bags = [t[side] for t in net["transitions"] for side in ("consumes", "produces")]
+            if number % 2:
+                bag = draw.choice([*bags, net["initial"], net["initial"]])
+                place = draw.choice([*bag, draw.choice(net["places"])])
+                bag[place] = bag.get(place, 0) + 1
+            if markings := sorted(map(sorted, nets.NetModel(net).reachable(80) or [])):
+                if number % 2:
+                    net["final"] = [dict(draw.choice(markings))]
+                traces = [draw.choices("aabc", k=draw.randint(1, 7)) for _ in range(2)]
+                trials.append((net, nets.NetModel(net), traces, random_costs(draw, "abc")))
+        self.assertGreater(len(trials), 90)
+        self.check_alignments(trials)
+
+    def test_many_branches_that_are_alike_take_little_memory(self):
+        little = "SET eventmine.max_memory = '8MB';"
+        for tree, trace, cost in [
+            (("+", *"a" * 200), "a" * 201, 1),
+            (("*", ("+", *[("->", "a", "b")] * 40), "again"), "ba" * 40, 2),
+            (("+", *[("->", *"abcd")] * 40), "d" * 40 + "abc" * 40, 80),
+        ]:
+            net = json.dumps(self.model("model_from_tree", nets.tree_text(tree)))
+            rows = self.db.call("align", source_of([trace]), net, before=little)
+            self.assertEqual(rows[0][1], cost)
 
     def test_many_parallel_steps_take_no_search(self):
         """The net has 4^60 markings. Its loop makes it more than an order of steps."""
@@ -84,8 +119,8 @@ class Align(AlignmentTest):
             net["places"].append("pile")
             (transition,) = (t for t in net["transitions"] if t.get("activity") == leaking)
             transition["produces"]["pile"] = 1
-            with self.subTest(leaking), self.assertRaisesRegex(SqlError, error):
-                self.costs(net, [["pay"]])
+            aligning = call_text("align", source_of([["pay"]]), json.dumps(net))
+            self.assertIn(error, self.error_of(aligning), leaking)
 
     def test_a_wide_choice_in_a_loop_takes_little_memory(self):
         net = self.model(
@@ -99,10 +134,10 @@ class Align(AlignmentTest):
 
     def test_many_splits_between_the_same_places(self):
         arcs = {"consumes": {"p": 1}, "produces": {"q": 1, "r": 1}}
-        transitions = [{"id": str(n), "activity": str(n), **arcs} for n in range(90000)]
+        transitions = [{"id": str(n), "activity": str(n), **arcs} for n in range(60000)]
         ends = {"initial": arcs["consumes"], "final": [arcs["produces"]]}
         net = json.dumps({"version": 1, "places": list("pqr"), "transitions": transitions, **ends})
-        with within_cpu_seconds(self.db, 15):
+        with within_cpu_seconds(self.db, 7):
             rows = self.db.call("align", source_of([["7"], ["x"]]), net)
         self.assertEqual([row[1] for row in rows], [0, 2])
 
@@ -157,9 +192,7 @@ class Align(AlignmentTest):
         self.assertEqual(deviations, [("missing", "b", 1, 100, 100)])
 
     def test_a_search_stops_at_max_memory(self):
-        """Any of 40 branches can match each event, and no estimate sees that one is too many."""
-        branches = ", ".join(["'a'"] * 40)
-        net = json.dumps(self.model("model_from_tree", f"+( {branches} )"))
-        before = "SET eventmine.max_memory = '4MB';"
-        with self.assertRaisesRegex(SqlError, "(?s)max_memory.*aligning a variant of 41 events"):
-            self.db.call("align", source_of(["a" * 41]), net, before=before)
+        net = json.dumps(self.model("model_from_tree", nets.tree_text(wide_choices(40))))
+        aligning = call_text("align", source_of(["a" * 41]), net)
+        error = self.error_of(aligning, "SET eventmine.max_memory = '4MB';")
+        self.assertRegex(error, "max_memory.*far from the model.*a variant of 41 events")

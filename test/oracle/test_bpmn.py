@@ -8,7 +8,7 @@ from collections import Counter
 from . import bpmn
 from .alignments import AlignmentTest
 from .bpmn import Diagram, document, drawn
-from .client import SqlError, literal
+from .client import call_text, literal
 from .cpu import within_cpu_seconds
 from .xes import bytea
 
@@ -40,8 +40,9 @@ class BpmnTest(AlignmentTest):
         self.assertEqual(runs, {word for word in words if re.fullmatch(wanted, word)})
 
     def assert_refused(self, problem: str, diagram: Diagram, beside: str = "", **named: str):
-        with self.subTest(problem), self.assertRaisesRegex(SqlError, f"(?s){problem}"):
-            self.read(diagram, beside, **named)
+        reading = call_text("model_from_bpmn", document(diagram.xml(), beside), **named)
+        with self.subTest(problem):
+            self.assertRegex(self.error_of(reading), problem)
 
 
 class RandomDiagrams(BpmnTest):
@@ -286,8 +287,7 @@ class Refusals(BpmnTest):
             "model_from_bpmn('<pnml/>')": "model_from_pnml",
             "model_from_bpmn('orders.bpmn')": "pg_read",
         }.items():
-            with self.subTest(call), self.assertRaisesRegex(SqlError, f"HINT: .*{hint}"):
-                self.db.run(f"SELECT eventmine.{call}")
+            self.assertRegex(self.error_of(f"SELECT eventmine.{call}"), f"HINT: .*{hint}", call)
 
 
 class Sizes(BpmnTest):

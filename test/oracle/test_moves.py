@@ -5,8 +5,8 @@ import random
 from itertools import cycle
 
 from . import nets
-from .alignments import AlignmentTest, damaged, random_costs
-from .client import SqlError, call_text, literal, with_workers
+from .alignments import AlignmentTest, damaged, random_costs, wide_choices
+from .client import call_text, literal, with_workers
 
 ACTIVITIES = "abcdef"
 PATH = "SET search_path = eventmine, public;"
@@ -133,8 +133,8 @@ class OneTrace(AlignmentTest):
     def test_slips_of_spelling(self):
         net = self.tree(("->", "order", "pay"))
         costs = {"Pay": {"unexpected": 5}}
-        with self.assertRaisesRegex(SqlError, 'costs names "Pay", but the activity is spelt "pay"'):
-            self.db.rows(aligning([["order"]], net, costs, False), PATH)
+        error = self.error_of(aligning([["order"]], net, costs, False), PATH)
+        self.assertIn('costs names "Pay", but the activity is spelt "pay"', error)
         both = aligning([["order", "Pay"]], net, costs | {"pay": {}}, False)
         self.assertEqual(self.db.rows(both, PATH)[0][1], 6)
         for traces, warnings in ([["x"], [], ["order", "Pay"]], 0), ([["Pay"], ["Order"]], 1):
@@ -209,13 +209,13 @@ class Remembering(AlignmentTest):
         self.assertGreater(self.work_done(LITTLE + query)[0], 5)
 
     def test_what_a_hard_search_leaves_does_not_push_out_its_answer(self):
-        net = self.model("model_from_tree", nets.tree_text(("+", *"a" * 11)))
+        net = self.model("model_from_tree", nets.tree_text(wide_choices(11)))
         query = aligning(["a" * 12, "a"] * 3, net, {}, False)
         self.assertEqual(self.work_done(f"SET eventmine.max_memory = '4MB'; {query}"), (1, 2))
 
     def test_a_loop_whose_arguments_change_and_whose_errors_are_caught(self):
         """One call in the function meets a bad model, a lack of memory and a cancel."""
-        hard = json.dumps(self.model("model_from_tree", nets.tree_text(("+", *"a" * 40))))
+        hard = json.dumps(self.model("model_from_tree", nets.tree_text(wide_choices(40))))
         script = f"""{PATH}
             CREATE FUNCTION pg_temp.cost(t trace, model jsonb) RETURNS text LANGUAGE plpgsql AS $$
             BEGIN
@@ -229,7 +229,7 @@ class Remembering(AlignmentTest):
             PREPARE first AS SELECT pg_temp.cost('[]', '{hard}');
             BEGIN;
             EXECUTE first;
-            SET statement_timeout = '1s'; EXECUTE hard; RESET statement_timeout;
+            SET statement_timeout = '300ms'; EXECUTE hard; RESET statement_timeout;
             EXECUTE first;
             SET eventmine.max_memory = '4MB'; EXECUTE hard;
             EXECUTE first;

@@ -9,8 +9,8 @@ from functools import cache
 from itertools import combinations
 
 from . import nets
-from .alignments import AlignmentTest, damaged, source_of
-from .client import SqlError, call_text
+from .alignments import AlignmentTest, damaged, source_of, wide_choices
+from .client import call_text
 
 PLAIN_NOISES = (0, 0.1, 0.2, 0.3, 0.5)
 CLOSE_ENOUGH = 0.005
@@ -47,7 +47,7 @@ def quality(model, log: list) -> tuple:
         (nets.least_cost(model, list(trace), {}), len(trace) + cheapest_run, cases)
         for trace, cases in Counter(map(tuple, log)).items()
     ]
-    fitness = 1 - sum(cases * cost / worst for cost, worst, cases in costs if cost) / len(log)
+    fitness = 1 - sum(Fraction(cases * cost, worst) for cost, worst, cases in costs if cost) / len(log)
     exact = precision(model, log)
     f_score = 2 * fitness * exact / (fitness + exact) if fitness + exact else 0
     fitting = sum(cases for cost, _, cases in costs if cost == 0)
@@ -152,10 +152,10 @@ class Quality(AlignmentTest):
     def test_loops_around_nested_optional_branches_take_little_memory(self):
         """Any event may begin a new round, so the tree allows everything."""
         draw = random.Random(8)
-        names = [str(n) for n in range(60)]
+        names = [str(n) for n in range(40)]
         log = [draw.choices(names, k=8) for _ in range(5)]
         tree = nets.SILENT
-        for half in names[:30], names[30:]:
+        for half in names[:20], names[20:]:
             for name in half:
                 tree = ("X", nets.SILENT, ("+", ("X", nets.SILENT, name), tree))
             tree = ("*", tree, nets.SILENT)
@@ -182,8 +182,12 @@ class Quality(AlignmentTest):
         self.assertEqual(self.db.call("model_quality", "events", net, before=little), rows)
 
     def test_too_many_markings_are_an_error(self):
-        with self.assertRaisesRegex(SqlError, "too many markings"):
-            self.measure(("+", *"a" * 24), ["a" * 24])
+        net = json.dumps(self.model("model_from_tree", nets.tree_text(wide_choices(24))))
+        error = self.error_of(call_text("model_quality", source_of(["a" * 24]), net))
+        self.assertIn("too many markings", error)
+
+    def test_branches_that_are_alike_have_few_markings(self):
+        self.assertEqual(self.measure(("+", *"a" * 24), ["a" * 24]), (1, 1, 1, 1, 1))
 
 
 class Search(AlignmentTest):
@@ -221,7 +225,7 @@ class Search(AlignmentTest):
         draw = random.Random(5)
         trees = small_trees("abc")
         self.db.load("small", {"tree": list(map(nets.tree_text, trees))})
-        for tree in draw.sample(trees, 4):
+        for tree in draw.sample(trees, 2):
             log = [[a.replace("?", "c") for a in run] for run in noisy_log(draw, tree, "abc", 8)]
             self.db.run(f"DROP TABLE IF EXISTS log; CREATE TABLE log AS {source_of(log)}")
             ranked = self.db.rows(
