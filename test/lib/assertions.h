@@ -1,6 +1,6 @@
 /*
  * Makes Assert() check its condition, on a server that was built without assertions. The sanitized
- * build and the linters pass this file to the compiler with -include.
+ * build passes this file to the compiler with -include.
  *
  * Defining USE_ASSERT_CHECKING instead would change the layout of the server's structs, and refer
  * to symbols that an ordinary server lacks.

@@ -23,6 +23,13 @@ use_compiler_cache() {
 	export CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1 CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime
 }
 
+# strict_warnings PG_CONFIG: prints the flags that the source must compile with. As system headers,
+# PostgreSQL's own are not held to them. A function that fmgr calls need not look at its arguments,
+# nor a callback at all of its own.
+strict_warnings() {
+	echo "-Werror -Wall -Wextra -Wshadow -Wno-unused-parameter -isystem $("$1" --includedir-server)"
+}
+
 # make_extension FOLDER PG_CONFIG ARGUMENT...: runs make in a copy of the sources.
 make_extension() (
 	use_compiler_cache

@@ -2,7 +2,10 @@
 # Builds eventmine with AddressSanitizer, UBSan and assertions, and makes a staged server able to
 # load it.
 
+# UBSan only traps, and AddressSanitizer reports the line. The data for UBSan's own messages would
+# need half a million relocations in every backend and worker that loads the library.
 SANITIZER_FLAGS="-O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow"
+SANITIZER_FLAGS+=" -fsanitize-undefined-trap-on-error"
 
 # sanitize_sources FOLDER: prepares a copy of the sources, and the flags that build it.
 sanitize_sources() {
@@ -15,8 +18,7 @@ sanitize_sources() {
 # The server keeps the script's name, which is what pg_ctl restart runs.
 #
 # The server leaves its memory to exit(), and measures its stack by the addresses of variables.
-# UBSan writes to the server's log, and only its summary goes to REPORTS. A failed assertion aborts,
-# and is reported too, so that a test that expects an error cannot hide it.
+# A failed assertion aborts, and is reported too, so that a test that expects an error cannot hide it.
 sanitize_server() {
 	local sources=$1 bindir=$2 reports=$3 compiler=${CC:-gcc}
 	$compiler -shared -fPIC -fsanitize=address -Wl,-z,initfirst \
@@ -31,7 +33,7 @@ sanitize_server() {
 		export ASAN_OPTIONS=log_path=$reports/report:abort_on_error=1:handle_abort=1:detect_leaks=0
 		ASAN_OPTIONS=\$ASAN_OPTIONS:detect_stack_use_after_return=0:allocator_may_return_null=1
 		ASAN_OPTIONS=\$ASAN_OPTIONS:malloc_context_size=8:quarantine_size_mb=32
-		export UBSAN_OPTIONS=log_path=$reports/report:print_summary=1:report_error_type=1:print_stacktrace=1
+		ASAN_OPTIONS=\$ASAN_OPTIONS:handle_sigill=1:handle_sigtrap=1
 		;;
 		esac
 		exec -a $bindir/postgres $bindir/postgres.real "\$@"
@@ -39,14 +41,13 @@ sanitize_server() {
 	chmod 755 "$bindir/postgres"
 }
 
-# show_sanitizer_reports REPORTS LOG: fails if there are any. Many processes can make the same one.
+# show_sanitizer_reports REPORTS: fails if there are any. Many processes can make the same one.
 show_sanitizer_reports() {
 	local files=("$1"/report.*) file
 	[[ -e ${files[0]} ]] || return 0
 	for file in "${files[@]:0:5}"; do
 		sed '/^Shadow bytes/,$d' "$file"
 	done
-	grep -sa -m 5 -A 8 ': runtime error: ' "$2"
 	echo "eventmine: the sanitizers reported on ${#files[@]} processes:"
 	grep -ah '^SUMMARY' "${files[@]}" | sort | uniq -c
 	return 1
