@@ -1,5 +1,9 @@
 \echo Use "ALTER EXTENSION eventmine UPDATE" to load this file. \quit
 
+-- An update does not take the comment from the control file.
+COMMENT ON EXTENSION eventmine IS
+    'process mining: cases, maps, conformance, patterns, episodes and forecasts';
+
 -- These two get more arguments. They are dropped below, once their privileges have been copied.
 ALTER FUNCTION eventmine.import_csv(text, bytea, text, text, text[], text, text)
     RENAME TO _old_import_csv;

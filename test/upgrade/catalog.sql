@@ -13,6 +13,8 @@ WITH member AS (
     SELECT name, 'member, ' || quote_nullable(obj_description(objid, classid::regclass::text))
     FROM member
     UNION ALL
+    SELECT 'extension', obj_description(oid, 'pg_extension') FROM pg_extension WHERE extname = 'eventmine'
+    UNION ALL
     SELECT 'schema', row(nspacl, obj_description(oid, 'pg_namespace'))::text
     FROM pg_namespace WHERE nspname = 'eventmine'
     UNION ALL
