@@ -112,6 +112,18 @@ class Released(UpgradeTest):
                     self.install_script(version, script.read_text())
                     self.assertEqual(self.upgrade_faults(version, VERSION)[:20], [])
 
+    def test_what_each_release_stored_gives_the_answers_that_it_gave(self):
+        """The test above stores with today's library, so it would miss a change of a format."""
+        for script in sorted(SCRIPTS.glob("released/eventmine--*.sql")):
+            dump = script.with_name(script.name.replace("eventmine", "dump"))
+            with self.subTest(dump=dump.name):
+                db = self.restored(dump.read_text(encoding="utf-8"))
+                answers = db.rows("SELECT question, answer, answer_to(question) FROM questions")
+                self.assertTrue(answers)
+                for question, then, now in answers:
+                    self.assertIsNotNone(then, question)
+                    self.assertEqual(now, then, question)
+
     def test_the_version_is_the_same_everywhere(self):
         meta = json.loads((ROOT / "META.json").read_text())
         self.assertEqual(meta["version"], VERSION)
