@@ -44,14 +44,13 @@ class Diagram:
 
     def xml(self) -> str:
         parts = []
+        defaults = {flow[0]: i for i, flow in enumerate(self.flows) if flow[1] == "!"}
         for key in self.nodes:
             tag, facts = TAGS.get(key[0], "task"), f"id='{key}'"
             facts += f" name='{key[0]}'" if key[0].islower() else ""
             facts += f" attachedToRef='{self.hosts[key]}'" if key in self.hosts else ""
             facts += " cancelActivity='false'" if key[0] == "N" else ""
-            facts += "".join(
-                f" default='{key}_{i}'" for i in self.out_of(key) if self.flows[i][1] == "!"
-            )
+            facts += f" default='{key}_{defaults[key]}'" if key in defaults else ""
             contents = f"<{TRIGGERS[key[0]]}EventDefinition/>" if key[0] in TRIGGERS else ""
             contents += "<standardLoopCharacteristics/>" if key in self.repeating else ""
             contents += self.inner[key].xml() if key in self.inner else ""

@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter
 
 from . import nets
 from .alignments import AlignmentTest, damaged, random_costs, source_of, wide_choices
@@ -64,7 +65,10 @@ class Align(AlignmentTest):
         draw = random.Random(5)
         trees = []
         for _ in range(120):
-            branch = ("->", *draw.choices(["a", "b", ("X", nets.SILENT, "a")], k=draw.randint(1, 2)))
+            branch = (
+                "->",
+                *draw.choices(["a", "b", ("X", nets.SILENT, "a")], k=draw.randint(1, 2)),
+            )
             twins = ("+", branch, draw.choice([branch, "a", ("X", "a", "b")]), branch)
             trees.append(draw.choice([twins, ("*", twins, "c"), ("+", twins, "b")]))
         made = self.db.results([call_text("model_from_tree", nets.tree_text(t)) for t in trees])
@@ -82,6 +86,22 @@ class Align(AlignmentTest):
                 trials.append((net, nets.NetModel(net), traces, random_costs(draw, "abc")))
         self.assertGreater(len(trials), 90)
         self.check_alignments(trials)
+
+    def test_branches_that_get_other_tokens_are_not_alike(self):
+        """Each word is a transition: its activity, its inputs and its outputs."""
+        twins = "a:p:q b:q:r a:x:y b:y:z"
+        for others, trace in [
+            ("c:s:pxx c:rzz:e", "cabababc"),
+            ("c:s:px c:rz:e d:s:qz", "dbc"),
+        ]:
+            words = [word.split(":") for word in f"{twins} {others}".split()]
+            transitions = [
+                {"id": str(n), "activity": a, "consumes": Counter(old), "produces": Counter(new)}
+                for n, (a, old, new) in enumerate(words)
+            ]
+            net = {"version": 1, "places": list("spqrxyze"), "transitions": transitions}
+            net |= {"initial": {"s": 1}, "final": [{"e": 1}]}
+            self.assertEqual(self.costs(net, [trace]), [0], others)
 
     def test_many_branches_that_are_alike_take_little_memory(self):
         little = "SET eventmine.max_memory = '8MB';"

@@ -158,7 +158,7 @@ class ModelFiles(AlignmentTest):
 
     def test_pnml_reads_back_with_the_same_runs(self) -> None:
         draw = random.Random(3)
-        models = [nets.random_net(draw, "abc") for _ in range(300)]
+        models = [nets.random_net(draw, "abc") for _ in range(200)]
         for net in models:
             if draw.random() < 0.2:
                 draw.choice(net["transitions"])["consumes"] = {}

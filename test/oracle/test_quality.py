@@ -47,7 +47,9 @@ def quality(model, log: list) -> tuple:
         (nets.least_cost(model, list(trace), {}), len(trace) + cheapest_run, cases)
         for trace, cases in Counter(map(tuple, log)).items()
     ]
-    fitness = 1 - sum(Fraction(cases * cost, worst) for cost, worst, cases in costs if cost) / len(log)
+    fitness = 1 - sum(Fraction(cases * cost, worst) for cost, worst, cases in costs if cost) / len(
+        log
+    )
     exact = precision(model, log)
     f_score = 2 * fitness * exact / (fitness + exact) if fitness + exact else 0
     fitting = sum(cases for cost, _, cases in costs if cost == 0)
