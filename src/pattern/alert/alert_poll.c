@@ -36,6 +36,7 @@
 #include "pattern/alert/replay.h"
 #include "pattern/run/match_search.h"
 #include "pattern/run/order_faults.h"
+#include "pattern/run/returning.h"
 #include "pattern/run/sorted_groups.h"
 #include "pattern/syntax/parser.h"
 
@@ -49,13 +50,11 @@ typedef struct Poll
 	uint64 position; /* see MatchRequest */
 
 	PartitionNamer *namer;
-	MatchOutput *returning; /* NULL without RETURN */
-	const Match *match;     /* whose values are being worked out */
+	Returning *returning; /* NULL without RETURN */
 	Raising *raising;
 	Replay *replay;
 	KeptLookback *lookback;
 	MemoryContext per_match;
-	MemoryContext per_group;
 } Poll;
 
 static int64
@@ -136,28 +135,18 @@ alert_try_out(const Alert *alert)
 }
 
 static void
-add_match(Poll *poll, const Jsonb *returned)
-{
-	MemoryContext caller = MemoryContextSwitchTo(poll->per_match);
-	const KeyedRow *first = &poll->match->chain->row->keyed;
-
-	if (returned == NULL)
-		returned = DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum("[]")));
-	raising_add(poll->raising, poll->match->decided_at.whole, partition_digest(poll->namer, first),
-				partition_object(poll->namer, first), returned);
-	MemoryContextSwitchTo(caller);
-	MemoryContextReset(poll->per_match);
-}
-
-static void
 give_match(void *state, const Match *match)
 {
 	Poll *poll = state;
+	const KeyedRow *first = &match->chain->row->keyed;
+	MemoryContext caller = MemoryContextSwitchTo(poll->per_match);
+	Datum returned = poll->returning ? returning_values(poll->returning, match->chain).datums[0]
+									 : DirectFunctionCall1(jsonb_in, CStringGetDatum("[]"));
 
-	poll->match = match;
-	add_match(poll, poll->returning
-						? DatumGetJsonbP(match_output_returned(poll->returning, match).datums[0])
-						: NULL);
+	raising_add(poll->raising, match->decided_at.whole, partition_digest(poll->namer, first),
+				partition_object(poll->namer, first), DatumGetJsonbP(returned));
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(poll->per_match);
 }
 
 static void *
@@ -168,26 +157,12 @@ begin_scan(Fold *fold, void *state)
 	return poll->input = input_begin(fold, poll->search);
 }
 
-/* Under strict contiguity the partitions affect each other, so they are all one group. */
-static const bytea *
-key_of_group(const Poll *poll, const InputRows *rows, const KeyedRow *row)
-{
-	MemoryContextReset(poll->per_group);
-
-	MemoryContext caller = MemoryContextSwitchTo(poll->per_group);
-	const bytea *key =
-		rows->is_one_group ? cstring_to_text("") : partition_digest(poll->namer, row);
-
-	MemoryContextSwitchTo(caller);
-	return key;
-}
-
 static void
 match_new_rows(const Poll *poll, const Fold *fold, const InputRows *rows)
 {
 	SortedGroups *groups = sorted_groups_open(fold, rows, fold->memory / SEARCH_MEMORY_PARTS);
-	OrderFaults faults = order_faults_create(poll->search->request.pattern, rows->format,
-											 rows->order, fold->plan->has_order, fold->workers);
+	OrderFaults faults = order_faults_create(poll->search, rows, fold);
+	const bytea *key_of_all = cstring_to_text(""); /* if the rows are all one group */
 	uint64 count = 0;
 
 	workers_phase(fold->workers, "matching", "rows");
@@ -196,7 +171,8 @@ match_new_rows(const Poll *poll, const Fold *fold, const InputRows *rows)
 		const KeyedRow *row = sorted_groups_next_row(groups);
 
 		order_faults_begin_group(&faults);
-		replay_begin_group(poll->replay, key_of_group(poll, rows, row));
+		replay_begin_group(poll->replay,
+						   rows->is_one_group ? key_of_all : partition_digest(poll->namer, row));
 		for (; row; row = sorted_groups_next_row(groups))
 		{
 			if (faults.refuses_ties)
@@ -242,7 +218,7 @@ finish(Fold *fold, void *state)
 	poll->raising = raising_begin(alert, length_of(alert->quiet, "quiet", fold->budget),
 								  fold->workers, fold->memory / SEARCH_MEMORY_PARTS);
 	if (search->returns)
-		poll->returning = match_output_create(search, &rows, (MatchReceiver){0}, fold->workers, 0);
+		poll->returning = returning_create(search, rows.format, fold->budget);
 	match_new_rows(poll, fold, &rows);
 	kept_rows_each_due(kept, alert->watermark, search->request.as_of.whole, close_windows,
 					   poll->replay);
@@ -272,14 +248,12 @@ alert_poll(Alert *alert, TimestampTz as_of, ResultSet *result)
 	Source *source = source_open(alert->source);
 	TimestampTz watermark = new_watermark(alert, as_of);
 	Search *search = prepare_search(alert, source, watermark);
-	MemoryContext memory = search->budget->context;
 	Poll poll = {.alert = alert,
 				 .result = result,
 				 .search = search,
 				 .names = search_field_names(search),
-				 .per_match =
-					 AllocSetContextCreate(memory, "eventmine match", ALLOCSET_SMALL_SIZES),
-				 .per_group = AllocSetContextCreate(memory, "eventmine key", ALLOCSET_SMALL_SIZES)};
+				 .per_match = AllocSetContextCreate(search->budget->context, "eventmine match",
+													ALLOCSET_SMALL_SIZES)};
 	Progress *progress = progress_create();
 
 	source->may_lack_paths = true;

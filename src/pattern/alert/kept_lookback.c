@@ -1,7 +1,6 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/memutils.h"
 
 #include "pattern/alert/kept_lookback.h"
 #include "pattern/run/lookback.h"
@@ -11,7 +10,6 @@ struct KeptLookback
 	Lookback *lookback;
 	KeptRows *kept;
 	PartitionNamer *namer;
-	MemoryContext per_key;
 
 	/* The rows that were read for the group: those of each partition in turn. */
 	KeptRow *stored;
@@ -32,24 +30,8 @@ kept_lookback_create(const InputRows *rows, KeptRows *kept, PartitionNamer *name
 
 	KeptLookback *carried = budget_alloc(budget, sizeof(KeptLookback));
 
-	*carried = (KeptLookback){
-		.lookback = lookback,
-		.kept = kept,
-		.namer = namer,
-		.per_key = AllocSetContextCreate(budget->context, "eventmine key", ALLOCSET_SMALL_SIZES)};
+	*carried = (KeptLookback){.lookback = lookback, .kept = kept, .namer = namer};
 	return carried;
-}
-
-static const bytea *
-key_of(const KeptLookback *carried, const KeyedRow *row)
-{
-	MemoryContextReset(carried->per_key);
-
-	MemoryContext caller = MemoryContextSwitchTo(carried->per_key);
-	const bytea *key = partition_digest(carried->namer, row);
-
-	MemoryContextSwitchTo(caller);
-	return key;
 }
 
 static void
@@ -75,7 +57,8 @@ kept_lookback_fill(KeptLookback *carried, const KeyedRow *row)
 	if (recent && recent->count == 0)
 	{
 		carried->reading = recent;
-		kept_rows_read_recent(carried->kept, key_of(carried, row), add_stored_row, carried);
+		kept_rows_read_recent(carried->kept, partition_digest(carried->namer, row), add_stored_row,
+							  carried);
 		budget_reserve(lookback->budget, carried->stored_ends, carried->end_capacity,
 					   lookback->partition_count);
 		carried->stored_ends[lookback->partition_count - 1] = carried->stored_count;
@@ -88,7 +71,8 @@ static void
 store(KeptLookback *carried, const RecentRows *recent, Size first, Size end)
 {
 	const Lookback *lookback = carried->lookback;
-	const bytea *key = key_of(carried, lookback_row(lookback, recent, recent->count - 1));
+	const bytea *key =
+		partition_digest(carried->namer, lookback_row(lookback, recent, recent->count - 1));
 	uint64 oldest = recent->count - Min(recent->count, lookback->depth);
 	KeptRow added = {.place = first < end ? carried->stored[end - 1].place + 1 : FIRST_RECENT_PLACE,
 					 .purpose = IS_RECENT,

@@ -2,11 +2,11 @@
 
 #include "catalog/pg_type.h"
 #include "libpq/pqformat.h"
-#include "mb/pg_wchar.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 
+#include "base/text/utf8_name.h"
 #include "pattern/alert/partition_name.h"
 
 #define SCRATCH_BYTES 1024
@@ -68,32 +68,37 @@ partition_namer_create(const RowFormat *format, const List *key_fields, const Li
 	return namer;
 }
 
-bytea *
+const bytea *
 partition_digest(PartitionNamer *namer, const KeyedRow *row)
 {
 	Values values = row_values(namer->format, row, namer->room);
 	StringInfoData texts;
 	ListCell *field;
 
+	scratch_reset(&namer->scratch);
+
+	MemoryContext caller = MemoryContextSwitchTo(namer->scratch.context);
+
 	pq_begintypsend(&texts);
 	foreach(field, namer->key_fields)
 	{
-		Value text = {0};
+		Value text;
 
-		scratch_reset(&namer->scratch);
-		if (!values.nulls[lfirst_int(field)])
-			(void) canonical_value(&namer->types[foreach_current_index(field)],
-								   values.datums[lfirst_int(field)], &namer->scratch, &text);
-
-		/* A dump may be restored in a database of another encoding. */
-		const char *bytes =
-			text.length ? pg_server_to_any(text.data, (int) text.length, PG_UTF8) : "";
-
-		appendBinaryStringInfo(&texts, bytes, bytes == text.data ? text.length : strlen(bytes));
+		if (!values.nulls[lfirst_int(field)] &&
+			canonical_value(&namer->types[foreach_current_index(field)],
+							values.datums[lfirst_int(field)], &namer->scratch, &text))
+		{
+			/* A dump may be restored in a database of another encoding. */
+			text = utf8_name_out(text);
+			appendBinaryStringInfo(&texts, text.data, (int) text.length);
+		}
 		appendStringInfoChar(&texts, '\0');
 	}
-	return DatumGetByteaPP(
-		DirectFunctionCall1(sha256_bytea, PointerGetDatum(pq_endtypsend(&texts))));
+
+	Datum digest = DirectFunctionCall1(sha256_bytea, PointerGetDatum(pq_endtypsend(&texts)));
+
+	MemoryContextSwitchTo(caller);
+	return DatumGetByteaPP(digest);
 }
 
 Jsonb *

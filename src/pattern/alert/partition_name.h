@@ -16,11 +16,11 @@ extern PartitionNamer *partition_namer_create(const RowFormat *format, const Lis
 
 /*
  * The SHA-256 of the key's canonical texts. It fits in an index whatever their length, and no one
- * can choose a key that passes for another. Both results are in the current context.
+ * can choose a key that passes for another. It is valid until the next call.
  */
-extern bytea *partition_digest(PartitionNamer *namer, const KeyedRow *row);
+extern const bytea *partition_digest(PartitionNamer *namer, const KeyedRow *row);
 
-/* The keys by name. */
+/* The keys by name, in the current context. */
 extern Jsonb *partition_object(PartitionNamer *namer, const KeyedRow *row);
 
 #endif

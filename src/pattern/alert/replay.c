@@ -36,10 +36,10 @@ typedef struct HeldRow
 	ReplayedRow replayed;
 	bool is_open;
 
-	/* If it has a veto: for which negations some start looks back to it, and the earliest such. */
-	bool has_later_veto;
-	uint64 needed_for;
-	Moment needed_at;
+	/* These are for a row that fits a recalled negation (vetoes.h). */
+	bool has_later_veto; /* in its partition */
+	uint64 needed_for;   /* the negations for which it is the last veto before some start */
+	Moment needed_at;    /* the time of the earliest such start */
 } HeldRow;
 
 struct Replay
@@ -57,7 +57,7 @@ struct Replay
 	Matcher *matcher;
 	Matcher *thinner;
 
-	const bytea *key;
+	bytea *key; /* of the group at hand */
 	RowBlock rows;
 	HeldRow *held_rows;
 	Size count;
@@ -171,12 +171,13 @@ add_stored_row(void *state, const KeptRow *stored, const KeyedRow *row)
 void
 replay_begin_group(Replay *replay, const bytea *key)
 {
-	replay->key = key;
+	replay->key =
+		memcpy(budget_resize(replay->budget, replay->key, VARSIZE_ANY(key)), key, VARSIZE_ANY(key));
 	replay->count = 0;
 	replay->next_place = 0;
 	row_block_clear(&replay->rows);
 	if (!replay->is_first_poll)
-		kept_rows_read(replay->kept, key, add_stored_row, replay);
+		kept_rows_read(replay->kept, replay->key, add_stored_row, replay);
 }
 
 void

@@ -12,7 +12,7 @@ typedef struct Replay Replay;
 /* The request's `since` is the last watermark, and its horizon the new one. */
 extern Replay *replay_create(const MatchRequest *request, KeptRows *kept, Budget *budget);
 
-/* Rebuilds the group's open runs. The key must last until the group ends. */
+/* Rebuilds the group's open runs. */
 extern void replay_begin_group(Replay *replay, const bytea *key);
 
 /* Takes the group's rows between the two watermarks, in order. */

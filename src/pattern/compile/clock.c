@@ -6,15 +6,6 @@
 #include "pattern/compile/clock.h"
 #include "pattern/syntax/tokens.h"
 
-static void
-point_at_window(void *state)
-{
-	const Pattern *pattern = state;
-
-	if (getinternalerrposition() == 0)
-		pattern_errposition(pattern->text, pattern->within.start);
-}
-
 static char *
 window_text(const Pattern *pattern)
 {
@@ -23,16 +14,19 @@ window_text(const Pattern *pattern)
 	(void) tokens_skip(&tokens, "interval");
 	if (*tokens.start != '\'')
 		return tokens_plain_text(pattern->text, (TextSpan){tokens.start, tokens.limit});
-	return psprintf("%s %s", tokens_text(&tokens),
-					tokens_plain_text(pattern->text, (TextSpan){tokens.end, tokens.limit}));
+
+	char *quoted = tokens_text(&tokens);
+
+	tokens_advance(&tokens);
+	(void) tokens_skip(&tokens, ": : interval");
+	return psprintf("%s %s", quoted,
+					tokens_plain_text(pattern->text, (TextSpan){tokens.start, tokens.limit}));
 }
 
 Clock
 clock_create(const Pattern *pattern, TimeKind kind, Oid type, Budget *budget)
 {
 	Clock clock = {.is_time = kind == TIME_INSTANT, .has_window = pattern->within.start != NULL};
-	ErrorContextCallback context = {error_context_stack, point_at_window,
-									unconstify(Pattern *, pattern)};
 
 	if (!clock.has_window)
 		return clock;
@@ -43,6 +37,10 @@ clock_create(const Pattern *pattern, TimeKind kind, Oid type, Budget *budget)
 									  format_type_be(type))
 						   : "WITHIN needs ts",
 					   "Name such a column as ts, or cast one in a source query.");
+
+	Tokens window = tokens_begin(pattern->text, pattern->within);
+	ErrorContextCallback context = {error_context_stack, tokens_point_at, &window};
+
 	error_context_stack = &context;
 	clock.window = moment_read_length("the window", window_text(pattern), kind, false, budget);
 	error_context_stack = context.previous;

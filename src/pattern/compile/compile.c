@@ -66,6 +66,29 @@ slot_for(const Lowering *lowering, const Reference *reference, bool is_candidate
 	return number;
 }
 
+/*
+ * An aggregate takes in each row as it is bound, so beside that row it can read only variables that
+ * are bound by then. In a PERMUTE, a variable that is declared earlier may still come later.
+ */
+static bool
+always_comes_before(const Pattern *pattern, int variable, int other)
+{
+	const List *parts = pattern_variable(pattern, variable)->parts;
+	const ListCell *next = list_head(parts);
+	ListCell *cell;
+
+	foreach(cell, pattern_variable(pattern, other)->parts)
+	{
+		const Part *part = lfirst(cell);
+
+		while (next && ((const Part *) lfirst(next))->number < part->number)
+			next = lnext(parts, next);
+		if (next && part_around_both(part, lfirst(next))->kind == PART_SEQUENCE)
+			return false;
+	}
+	return variable < other;
+}
+
 static Node *
 lower_reference(Lowering *lowering, const Param *param)
 {
@@ -75,14 +98,16 @@ lower_reference(Lowering *lowering, const Param *param)
 	Subscript subscript = reference->subscript;
 	bool is_candidate = bms_is_member(reference->variable, lowering->viewpoint.candidates);
 
+	CHECK_FOR_INTERRUPTS();
 	if (subscript_is_list(subscript) && list == NULL)
 		refuse(lowering, place, "[], [..i] and [..i-1] stand for many rows",
 			   "Put them in an aggregate, as in max(b[].price).");
 	if (list && (subscript_is_list(subscript)
 					 ? reference->variable != list->variable || subscript != list->subscript
-					 : reference->variable >= list->variable))
+					 : !always_comes_before(lowering->fragment->pattern, reference->variable,
+											list->variable)))
 		refuse(lowering, place, "an aggregate goes over the rows of one variable",
-			   "Beside them it may name only variables that come before that one.");
+			   "Beside them it may name only variables that always come before that one.");
 	if (subscript_is_list(subscript) ||
 		(is_candidate && (subscript == SUBSCRIPT_NONE || subscript == SUBSCRIPT_CURRENT ||
 						  (subscript == SUBSCRIPT_FIRST && lowering->viewpoint.is_first_row))))

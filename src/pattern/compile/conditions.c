@@ -44,7 +44,7 @@ typedef struct Placer
 } Placer;
 
 Fragments
-fragments_scan(const Pattern *pattern, Fields *fields)
+fragments_scan(const Pattern *pattern, Fields *fields, Meter *meter)
 {
 	Fragments fragments = {.untils = palloc0(list_length(pattern->parts) * sizeof(Fragment *))};
 	ListCell *cell;
@@ -54,13 +54,14 @@ fragments_scan(const Pattern *pattern, Fields *fields)
 		const Part *part = lfirst(cell);
 
 		if (part->until.start)
-			fragments.untils[part->number] = fragment_scan(pattern, part->until, fields);
+			fragments.untils[part->number] = fragment_scan(pattern, part->until, fields, meter);
 	}
 	foreach(cell, pattern->conditions)
-		fragments.conditions = lappend(fragments.conditions,
-									   fragment_scan(pattern, *(TextSpan *) lfirst(cell), fields));
+		fragments.conditions =
+			lappend(fragments.conditions,
+					fragment_scan(pattern, *(TextSpan *) lfirst(cell), fields, meter));
 	if (pattern->returns.start)
-		fragments.returns = fragment_scan(pattern, pattern->returns, fields);
+		fragments.returns = fragment_scan(pattern, pattern->returns, fields, meter);
 	return fragments;
 }
 

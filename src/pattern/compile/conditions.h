@@ -40,7 +40,8 @@ typedef struct Conditions
 	Test constant; /* names no variable */
 } Conditions;
 
-extern Fragments fragments_scan(const Pattern *pattern, Fields *fields);
+/* For both, the meter's context must be the current one. */
+extern Fragments fragments_scan(const Pattern *pattern, Fields *fields, Meter *meter);
 extern Conditions conditions_place(const Pattern *pattern, const Fragments *fragments,
 								   Slots *slots);
 

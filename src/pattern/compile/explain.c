@@ -23,7 +23,7 @@ static char *
 component_text(const Pattern *pattern, const Part *part)
 {
 	if (part->kind != PART_EVENT)
-		return psprintf("%s from %s", part->kind == PART_UNION ? "the union" : "the sequence",
+		return psprintf("%s from %s", part->kind == PART_UNION ? "union" : "sequence",
 						component_text(pattern, linitial(part->children)));
 	return psprintf("%s %s",
 					part->type == ANY_TYPE ? "ANY" : quoted(list_nth(pattern->types, part->type)),

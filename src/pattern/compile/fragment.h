@@ -11,6 +11,7 @@
 #include "access/tupdesc.h"
 #include "nodes/primnodes.h"
 
+#include "base/memory/context_charge.h"
 #include "pattern/compile/fields.h"
 #include "pattern/syntax/syntax.h"
 
@@ -45,8 +46,8 @@ typedef struct Fragment
 	List *references;
 } Fragment;
 
-/* Adds the attributes that it names to the fields. */
-extern Fragment *fragment_scan(const Pattern *pattern, TextSpan span, Fields *fields);
+/* Adds the attributes that it names to the fields. The meter's context must be the current one. */
+extern Fragment *fragment_scan(const Pattern *pattern, TextSpan span, Fields *fields, Meter *meter);
 
 /* A name that stands alone, as a key does. */
 extern Attribute *fragment_attribute(const Pattern *pattern, TextSpan span, const Source *source);

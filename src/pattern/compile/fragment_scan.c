@@ -16,13 +16,6 @@
 #define MAX_PREV_DISTANCE 1000000
 #define MAX_PREV_FIELDS 1000
 
-static void
-point_at_token(void *tokens)
-{
-	if (getinternalerrposition() == 0)
-		pattern_errposition(((Tokens *) tokens)->pattern, ((Tokens *) tokens)->start);
-}
-
 /* A bare name is tried as SQL folds it, and then as other attributes are. */
 static char *
 column_name(const Tokens *tokens, const Source *source)
@@ -50,7 +43,7 @@ static Attribute *
 read_attribute(Tokens *tokens, const Source *source)
 {
 	Tokens start = *tokens;
-	ErrorContextCallback context = {error_context_stack, point_at_token, &start};
+	ErrorContextCallback context = {error_context_stack, tokens_point_at, &start};
 	DottedName name = {.has_quotes = true};
 
 	do
@@ -95,11 +88,8 @@ variable_at(const Pattern *pattern, const Tokens *tokens)
 static int
 read_distance(Tokens *tokens, int most, const char *form, const char *hint)
 {
-	char *end;
-	long distance = strtol(tokens->start, &end, 10);
+	long distance = tokens_whole_number(tokens, hint);
 
-	if (tokens->kind != TOKEN_NUMBER || end != tokens->end)
-		tokens_refuse(tokens, "a whole number", hint);
 	if (distance > most)
 		pattern_refuse(tokens->pattern, tokens->start, ERRCODE_PROGRAM_LIMIT_EXCEEDED,
 					   psprintf("%s looks back more than %d rows", form, most),
@@ -221,15 +211,21 @@ read_prev(const Pattern *pattern, Tokens *tokens, Fields *fields)
 static bool
 at_percentage(Tokens tokens)
 {
+	static const char *const keywords[] = {"and", "or", "when", "then", "else", "end", "as"};
+
 	if (tokens.kind != TOKEN_NUMBER)
 		return false;
 
 	const char *operators = *tokens.end == '%' ? "*/),<>=+-" : "*/),<>=";
 
 	tokens_advance(&tokens);
-	return tokens_skip(&tokens, "%") &&
-		   (tokens.kind == TOKEN_END || tokens_are(&tokens, "and") || tokens_are(&tokens, "or") ||
-			(tokens.kind == TOKEN_MARK && strchr(operators, *tokens.start)));
+	if (!tokens_skip(&tokens, "%"))
+		return false;
+	for (Size i = 0; i < lengthof(keywords); i++)
+		if (tokens_at_keyword(&tokens, keywords[i]))
+			return true;
+	return tokens.kind == TOKEN_END ||
+		   (tokens.kind == TOKEN_MARK && strchr(operators, *tokens.start));
 }
 
 static Reference
@@ -250,11 +246,12 @@ read_percentage(Tokens *tokens)
 }
 
 Fragment *
-fragment_scan(const Pattern *pattern, TextSpan span, Fields *fields)
+fragment_scan(const Pattern *pattern, TextSpan span, Fields *fields, Meter *meter)
 {
 	Fragment *fragment = palloc(sizeof(Fragment));
 
 	*fragment = (Fragment){pattern, span, pnstrdup(span.start, span.end - span.start), NIL};
+	meter_charge(meter);
 	for (Tokens tokens = tokens_begin(pattern->text, span); tokens.kind != TOKEN_END;)
 	{
 		int variable = at_reference(tokens) ? variable_at(pattern, &tokens) : -1;
@@ -276,6 +273,7 @@ fragment_scan(const Pattern *pattern, TextSpan span, Fields *fields)
 
 		memset(written, ' ', tokens.previous_end - reference->place);
 		*written = 'v';
+		meter_charge(meter);
 	}
 	return fragment;
 }

@@ -10,7 +10,8 @@ next_bit(const Program *program, const Part *part, int *used)
 	if (*used == MAX_GUARDS)
 		pattern_refuse(program->pattern->text, part->place, ERRCODE_PROGRAM_LIMIT_EXCEEDED,
 					   psprintf("the pattern has more than %d negations and UNTILs", MAX_GUARDS),
-					   "One negation of ANY with a condition can stand for many.");
+					   "One negation of ANY with a condition can stand for many. In a PERMUTE, "
+					   "each counts once for every order.");
 	return UINT64CONST(1) << (*used)++;
 }
 
@@ -170,6 +171,7 @@ program_slots_for(const Program *program, const Machine *machine, int from, cons
 	Bitmapset *uses = NULL;
 	ListCell *cell;
 
+	CHECK_FOR_INTERRUPTS();
 	foreach(cell, edge->negations)
 		uses = add_negation_uses(program, uses, lfirst(cell));
 	if (edge->target == NO_STATE)
@@ -262,7 +264,6 @@ find_live_slots(const Program *program, Machine *machine, const Part *root)
 			{
 				Bitmapset *needed = program_slots_for(program, machine, state, lfirst(cell));
 
-				CHECK_FOR_INTERRUPTS();
 				has_changed |= !bms_is_subset(needed, machine->live[state]);
 				machine->live[state] = bms_join(machine->live[state], needed);
 			}

@@ -55,8 +55,7 @@ typedef struct Program
 	bool *goes_in_history;
 	bool needs_every_row;
 	bool has_strict_edge;
-	bool
-		searches_contiguously; /* so any row between two of the history can break a negated match */
+	bool searches_contiguously; /* so a row of any type can break a negated match */
 	bool has_leading_negation;
 	bool searches_back; /* one that is not recalled, so the history must reach back before a run */
 	bool has_trailing_negation;

@@ -33,7 +33,8 @@ append_slot(Slots *slots, Slot slot)
 int
 slots_add(Slots *slots, Slot slot)
 {
-	for (int number = 0; number < slots->count; number++)
+	/* A slot comes after the one that it follows. */
+	for (int number = slot.other; number < slots->count; number++)
 	{
 		const Slot *other = &slots->items[number];
 

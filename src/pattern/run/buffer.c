@@ -336,8 +336,7 @@ chain_compare(const Chain *a, const Chain *b)
 
 		CHECK_FOR_INTERRUPTS();
 
-		/* Only an earlier variable can still come first, so whole stretches of others are passed.
-		 */
+		/* Only an earlier variable can still come first, so stretches of others are passed over. */
 		for (int side = 0; side < 2; side++)
 			if (sides[side] && sides[side]->variable >= variable)
 			{

@@ -17,10 +17,10 @@ typedef struct RunThread
 	int32 state;
 	int16 strictest;  /* the edges of a stricter Strategy have been closed by what it skipped */
 	bool has_matched; /* its binding has reached the end */
-	bool unused;
-	int64 ending;    /* at which it waits for its window to close, or NO_ENDING */
-	uint64 hits;     /* the watched negations and UNTILs that a row of this gap has met */
-	uint64 deferred; /* the negations that it has crossed and that are still to be tested */
+	bool padding;     /* threads are compared as bytes */
+	int64 ending;     /* at which it waits for its window to close, or NO_ENDING */
+	uint64 hits;      /* the watched negations and UNTILs that a row of this gap has met */
+	uint64 deferred;  /* the negations that it has crossed and that are still to be tested */
 } RunThread;
 
 /* An open edge of a thread. */

@@ -5,12 +5,12 @@
  * two stacks, over sets of bindings:
  *
  * 1. Gather. The runs of all the open windows merge as if there were no window, and so do those
- * that start later. That is exact until the first of those windows closes.
+ *    that start later. That is exact until the first of those windows closes.
  *
  * 2. Cut. At that moment each merged run becomes a strand. Its bindings so far are set aside as the
  *    strand's heads, and it goes on from the empty binding. What it and its forks bind from there
- * are the tails. Runs of different strands do not merge, so every head of a strand goes with every
- * one of its tails. New starts belong to no crowd until another gathers.
+ *    are the tails. Runs of different strands do not merge, so every head of a strand goes with
+ *    every one of its tails. New starts belong to no crowd until another gathers.
  *
  * 3. Close. The heads are turned round (turning.h), which gives each start its own. When a window
  *    closes, only the heads of its starts are looked at and dropped. A row that ends a match goes
@@ -49,9 +49,8 @@ typedef struct Head
 	Row *first;  /* which `turned` holds, or NULL when counting */
 	uint32 veto; /* its place among the changes, if its strand goes by those, and else 0 */
 	TurnedSet turned;
-	Bindings
-		from_here;  /* when counting, the sum over it and the later ones of its strand and veto */
-	Bindings tails; /* of its matches, while its window closes */
+	Bindings from_here; /* when counting, the sum from it to the last head with its veto */
+	Bindings tails;     /* of its matches, while its window closes */
 } Head;
 
 typedef struct Strand
@@ -420,10 +419,8 @@ take_up_next_veto(Crowds *crowds, Strand *strand)
 	{
 		Run *run = dlist_container(Run, in_cohort, runs.cur);
 
-		if (!run->config->is_pending)
-			continue;
-		runs_remove(crowds->runs, run);
-		run_free(crowds->runs, run);
+		if (run->config->is_pending)
+			runs_drop(crowds->runs, run);
 	}
 }
 
@@ -477,12 +474,21 @@ crowd_close_window(Crowds *crowds, Crowd *crowd, Moment start, CohortCloser clos
 }
 
 void
-crowd_leave_open(Crowds *crowds, Crowd *crowd, Moment time)
+cohort_leave_open(Selection *selection, Cohort *cohort, Moment time)
 {
 	dlist_iter runs;
 
-	dlist_foreach(runs, &crowd->cohort.runs) selection_leave_open(
-		crowds->selection, dlist_container(Run, in_cohort, runs.cur)->bindings, time);
+	dlist_foreach(runs, &cohort->runs)
+	{
+		selection_leave_open(selection, dlist_container(Run, in_cohort, runs.cur)->bindings, time);
+	}
+	selection_leave_open(selection, cohort->matches, time);
+}
+
+void
+crowd_leave_open(Crowds *crowds, Crowd *crowd, Moment time)
+{
+	cohort_leave_open(crowds->selection, &crowd->cohort, time);
 	for (Strand *strand = crowd->strands; strand; strand = strand->next)
 		if (!dlist_is_empty(&strand->cohort.runs) || !bindings_are_empty(strand->cohort.matches))
 			selection_leave_open(crowds->selection, strand->unturned, time);

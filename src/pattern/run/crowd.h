@@ -64,11 +64,12 @@ extern void crowd_cut(Crowds *crowds, Crowd *crowd);
 extern void crowd_close_window(Crowds *crowds, Crowd *crowd, Moment start, CohortCloser closer,
 							   void *state);
 
-/* See Stepping. It leaves the caller the tails. */
+/* Returns the whole matches of a strand whose runs end on the event. The caller keeps the tails. */
 extern Bindings crowd_strand_matches(Crowds *crowds, Cohort *cohort, Bindings tails,
 									 const Event *event);
 
-/* Shows the selection the starts that could still give a match after this time. */
+/* Both show the selection the starts that could still give a match after this time. */
+extern void cohort_leave_open(Selection *selection, Cohort *cohort, Moment time);
 extern void crowd_leave_open(Crowds *crowds, Crowd *crowd, Moment time);
 
 /* Frees its runs and strands. */

@@ -11,7 +11,7 @@
 #define SCRATCH_BYTES 8192
 #define PIECE_BYTES ((Size) 16 * 1024)
 
-/* The type of a process's first row that lacks a time. It is kept only for its number in the error.
+/* A process keeps its first row that lacks a time under this type, so that the error can name it.
  */
 #define UNTIMED_TYPE (ANY_TYPE - 1)
 
@@ -46,8 +46,8 @@ struct Input
 	Moment last_time;
 	uint64 untimed_rows;
 
-	bool
-		came_in_order; /* so far; it is watched only for integer keys, in a process that is alone */
+	/* So far. It is watched only for integer keys, in a process that is alone. */
+	bool came_in_order;
 	int64 *previous_keys;
 };
 

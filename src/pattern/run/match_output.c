@@ -4,6 +4,7 @@
 
 #include "engine/exec/row_sort.h"
 #include "pattern/run/match_output.h"
+#include "pattern/run/returning.h"
 
 #define SCRATCH_BYTES 8192
 
@@ -25,15 +26,15 @@ struct MatchOutput
 	uint64 matches;
 
 	RowBlock values; /* of the match at hand */
-	Datum *room;     /* for the fields of one of its rows */
 
+	/* For GOAL_EVENTS. */
+	Datum *room; /* for the fields of one row */
 	CanonicalType id_type;
 	Scratch scratch;
 
-	Values slots[2]; /* for RETURN, before and after a row is bound */
-	Values *bound;   /* the one of those into which the last result may point */
+	/* For GOAL_RETURNED. */
+	Returning *returning;
 	RecordLayout layout;
-	Values returned;
 };
 
 MatchOutput *
@@ -57,18 +58,11 @@ match_output_create(const Search *search, const InputRows *rows, MatchReceiver r
 		canonical_type_init(&output->id_type,
 							TupleDescAttr(rows->format->fields, search->id_field)->atttypid,
 							budget->context);
-	if (search->returns == NULL)
-		return output;
-	for (Size i = 0; i < lengthof(output->slots); i++)
-		output->slots[i] =
-			slots_at(search->return_slots, budget_alloc(budget, slots_bytes(search->return_slots)));
-
-	int count = list_length(search->returns->expressions);
-
-	output->returned =
-		(Values){budget_array(budget, Datum, count), budget_array(budget, bool, count)};
-	if (columns)
-		output->layout = record_layout(columns, count);
+	if (search->request.goal == GOAL_RETURNED)
+	{
+		output->returning = returning_create(search, rows->format, budget);
+		output->layout = record_layout(columns, columns->natts);
+	}
 	return output;
 }
 
@@ -153,71 +147,10 @@ write_events(MatchOutput *output, const Match *match)
 		memset(append(output, sizeof(int32)), 0, sizeof(int32));
 }
 
-/* Says whether RETURN needs no more of a variable than its first and last rows, and their number.
- */
-static bool
-needs_only_ends(const Slots *slots, int variable)
-{
-	for (const Slot *slot = slots->items; slot < slots->items + slots->count; slot++)
-		if (slot->variable == variable && slot->kind != SLOT_BOUND && slot->kind != SLOT_LENGTH &&
-			slot->kind != SLOT_FIRST && slot->kind != SLOT_LAST)
-			return false;
-	return true;
-}
-
-/* Returns the next row to bind after this one, and counts any that it passes over. */
-static const Chain *
-next_to_bind(const Slots *slots, const Chain *chain, Values bound)
-{
-	uint64 stretch = chain_stretch_length(chain);
-
-	if (stretch <= 2 || chain->length >= PG_INT32_MAX || !needs_only_ends(slots, chain->variable))
-		return chain->next;
-	for (int number = 0; number < slots->count; number++)
-		if (slots->items[number].variable == chain->variable &&
-			slots->items[number].kind == SLOT_LENGTH)
-			bound.datums[number] += stretch - 2;
-	return chain->stretch_end;
-}
-
-/* Binds the match's rows again, one by one, in the slots that RETURN reads. */
-Values
-match_output_returned(MatchOutput *output, const Match *match)
-{
-	Slots *slots = output->search->return_slots;
-	const Compiled *returns = output->search->returns;
-	Values returned = output->returned;
-	int current = 0;
-	ListCell *cell;
-
-	if (output->bound)
-		slots_release(slots, *output->bound);
-	slots_copy(slots, slots->initial, NULL, output->slots[current]);
-	for (const Chain *chain = match->chain; chain; current = !current)
-	{
-		CHECK_FOR_INTERRUPTS();
-		slots_bind(slots, output->slots[current], chain->variable,
-				   row_values(output->format, &chain->row->keyed, output->room), NULL,
-				   output->slots[!current]);
-		slots_release(slots, output->slots[current]);
-		chain = next_to_bind(slots, chain, output->slots[!current]);
-	}
-	slots_prepare(slots, returns, (Values){0}, output->slots[current]);
-
-	MemoryContext caller = MemoryContextSwitchTo(slots->context->ecxt_per_tuple_memory);
-
-	foreach(cell, returns->expressions)
-		returned.datums[foreach_current_index(cell)] = ExecEvalExpr(
-			lfirst(cell), slots->context, &returned.nulls[foreach_current_index(cell)]);
-	MemoryContextSwitchTo(caller);
-	output->bound = &output->slots[current];
-	return returned;
-}
-
 static void
 write_returned(MatchOutput *output, const Match *match)
 {
-	Values returned = match_output_returned(output, match);
+	Values returned = returning_values(output->returning, match->chain);
 	MemoryContext caller =
 		MemoryContextSwitchTo(output->search->return_slots->context->ecxt_per_tuple_memory);
 	Size bytes = record_size(&output->layout, returned.datums, returned.nulls);

@@ -70,9 +70,6 @@ extern void match_output_begin(MatchOutput *output);
 /* A `give` for a selection, whose state is the output. */
 extern void match_output_add(void *state, const Match *match);
 
-/* Only works out the values of RETURN, which are valid until the next match. */
-extern Values match_output_returned(MatchOutput *output, const Match *match);
-
 /* Collective. The leader's receiver has had every match when it returns. */
 extern void match_output_finish(MatchOutput *output);
 

@@ -38,7 +38,6 @@
 
 #include "access/xact.h"
 #include "utils/builtins.h"
-#include "utils/datum.h"
 
 #include "base/memory/settings.h"
 #include "pattern/run/input.h"
@@ -163,8 +162,7 @@ begin_matching(Matching *matching, Fold *fold, SearchCall *call)
 		settle_clock(search, rows.kind, fold->workers);
 	matching->workers = fold->workers;
 	matching->groups = sorted_groups_open(fold, &rows, memory);
-	matching->faults = order_faults_create(request->pattern, rows.format, rows.order,
-										   fold->plan->has_order, fold->workers);
+	matching->faults = order_faults_create(search, &rows, fold);
 	matching->lookback = lookback_create(&rows, fold->budget);
 	matching->output =
 		request->goal == GOAL_COUNT

@@ -10,8 +10,7 @@
 /* The groups, the sort of one large group and the sort of the output each take one such part. */
 #define SEARCH_MEMORY_PARTS 8
 
-/* What a matcher needs for the search's rows. The caller says what takes the matches, if anything.
- */
+/* What a matcher needs for the search's rows. The caller adds what takes the matches. */
 extern MatchRequest search_match_request(const Search *search, const InputRows *rows,
 										 uint64 *position);
 

@@ -154,6 +154,7 @@ matcher_add_row(Matcher *matcher, const KeyedRow *row)
 	bool goes_in_history = matcher->program->goes_in_history[event.type];
 	bool goes_back = false;
 
+	CHECK_FOR_INTERRUPTS();
 	if (matcher->clock->has_window && !matcher->checks_time)
 		advance_all(matcher, event.time);
 	event.partition = hold_partition(matcher, &event, goes_in_history);

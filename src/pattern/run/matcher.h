@@ -40,11 +40,10 @@ typedef struct ReplayedRow
 	uint64 veto_before; /* the position of its partition's last earlier row with a veto, or 0 */
 } ReplayedRow;
 
-/* The same for an alert, whose rows are in time order. The row starts no run unless `may_start`. */
+/* Like matcher_add_row(), for an alert, whose rows are in time order. */
 extern ReplayedRow matcher_replay_row(Matcher *matcher, const KeyedRow *row, bool may_start);
 
-/* Closes the windows that are over by the horizon, gives out the last matches, and frees the runs.
- */
+/* Closes the windows that are over by the horizon, gives out the last matches, and frees all. */
 extern void matcher_end_group(Matcher *matcher);
 
 /*

@@ -3,6 +3,8 @@
 #include "base/text/excerpt.h"
 #include "pattern/run/order_faults.h"
 
+#define CURE_TIE_BY_KEY "If they are of different cases, give the pattern a key such as [case_id]"
+
 /* Each match of such a pattern is one row, whatever lies around it. */
 static bool
 ignores_order(const Pattern *pattern)
@@ -21,17 +23,18 @@ ignores_order(const Pattern *pattern)
 }
 
 OrderFaults
-order_faults_create(const Pattern *pattern, const RowFormat *format, RowComparison order,
-					bool has_order, Workers *workers)
+order_faults_create(const Search *search, const InputRows *rows, const Fold *fold)
 {
-	return (OrderFaults){.pattern = pattern,
+	const RowFormat *format = rows->format;
+	bool needs_order = format->prevs != NIL || !ignores_order(search->request.pattern);
+
+	return (OrderFaults){.request = &search->request,
 						 .format = format,
-						 .order = order,
-						 .workers = workers,
-						 .refuses_ties =
-							 !has_order && (format->prevs != NIL || !ignores_order(pattern)),
-						 .rooms = {budget_array(workers->budget, Datum, format->layout.count),
-								   budget_array(workers->budget, Datum, format->layout.count)}};
+						 .order = rows->order,
+						 .workers = fold->workers,
+						 .refuses_ties = needs_order && !fold->plan->has_order,
+						 .rooms = {budget_array(fold->budget, Datum, format->layout.count),
+								   budget_array(fold->budget, Datum, format->layout.count)}};
 }
 
 static bool
@@ -94,8 +97,9 @@ describe(const OrderFaults *faults, const KeyedRow *row)
 
 	if (type == ANY_TYPE)
 		return place;
-	return psprintf("%s %s",
-					excerpt_quoted(value_of_string(list_nth(faults->pattern->types, type))), place);
+	return psprintf(
+		"%s %s", excerpt_quoted(value_of_string(list_nth(faults->request->pattern->types, type))),
+		place);
 }
 
 static void
@@ -103,8 +107,9 @@ refuse_tie(const OrderFaults *faults, const KeyedRow *row)
 {
 	order_refuse_tie(describe(faults, (const KeyedRow *) ((const char *) row + row->size)),
 					 describe(faults, row), "",
-					 "If they are of different cases, give the pattern a key such as "
-					 "[case_id]. " CURE_TIE_BY_ORDER_BY);
+					 faults->request->goal == GOAL_ALERT ? CURE_TIE_BY_KEY
+														 : CURE_TIE_BY_KEY
+						 ". " CURE_TIE_BY_ORDER_BY);
 }
 
 static void

@@ -8,12 +8,11 @@
 #ifndef EVENTMINE_ORDER_FAULTS_H
 #define EVENTMINE_ORDER_FAULTS_H
 
-#include "pattern/run/row_format.h"
-#include "pattern/syntax/syntax.h"
+#include "pattern/run/input.h"
 
 typedef struct OrderFaults
 {
-	const Pattern *pattern;
+	const SearchRequest *request;
 	const RowFormat *format;
 	RowComparison order;
 	Workers *workers;
@@ -26,9 +25,8 @@ typedef struct OrderFaults
 	RowBlock going_back;
 } OrderFaults;
 
-/* `has_order` says whether the source's own order breaks every tie. */
-extern OrderFaults order_faults_create(const Pattern *pattern, const RowFormat *format,
-									   RowComparison order, bool has_order, Workers *workers);
+extern OrderFaults order_faults_create(const Search *search, const InputRows *rows,
+									   const Fold *fold);
 
 static inline void
 order_faults_begin_group(OrderFaults *faults)

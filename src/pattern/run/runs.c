@@ -259,27 +259,23 @@ runs_remove(Runs *runs, Run *run)
 }
 
 void
+runs_drop(Runs *runs, Run *run)
+{
+	CHECK_FOR_INTERRUPTS();
+	runs_remove(runs, run);
+	run_free(runs, run);
+}
+
+void
 runs_drop_cohort(Runs *runs, Cohort *cohort)
 {
 	while (!dlist_is_empty(&cohort->runs))
-	{
-		Run *run = dlist_head_element(Run, in_cohort, &cohort->runs);
-
-		CHECK_FOR_INTERRUPTS();
-		runs_remove(runs, run);
-		run_free(runs, run);
-	}
+		runs_drop(runs, dlist_head_element(Run, in_cohort, &cohort->runs));
 }
 
 void
 runs_drop_all(Runs *runs, RunGroup **groups)
 {
 	while (*groups)
-	{
-		Run *run = dlist_head_element(Run, in_group, &(*groups)->runs);
-
-		CHECK_FOR_INTERRUPTS();
-		runs_remove(runs, run);
-		run_free(runs, run);
-	}
+		runs_drop(runs, dlist_head_element(Run, in_group, &(*groups)->runs));
 }

@@ -92,7 +92,10 @@ extern void runs_change_cohort(Runs *runs, Run *run, Cohort *cohort);
 /* It does not free the run. It frees the group if that has no other run. */
 extern void runs_remove(Runs *runs, Run *run);
 
-/* Removes and frees every run of these groups. The caller must hold their partition, if any. */
+/* Removes the run, and frees it. */
+extern void runs_drop(Runs *runs, Run *run);
+
+/* Drops every run of these groups. The caller must hold their partition, if any. */
 extern void runs_drop_all(Runs *runs, RunGroup **groups);
 
 extern void runs_drop_cohort(Runs *runs, Cohort *cohort);

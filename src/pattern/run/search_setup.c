@@ -14,7 +14,6 @@
 #include "engine/source/source_copy.h"
 #include "engine/source/value_reader.h"
 #include "pattern/run/search_setup.h"
-#include "pattern/run/selection.h"
 #include "pattern/syntax/parser.h"
 
 static void
@@ -35,12 +34,8 @@ compile_returns(Search *search, const Fragment *fragment, TupleDesc fields)
 	{
 		const Reference *reference = lfirst(cell);
 		const Variable *variable = pattern_variable(pattern, reference->variable);
-		bool is_bound = reference->percentage != NULL;
-		ListCell *part;
 
-		foreach(part, variable->parts)
-			is_bound |= part_negation(lfirst(part)) == NULL;
-		if (!is_bound)
+		if (reference->percentage == NULL && !variable->can_be_bound)
 			pattern_refuse(
 				pattern->text, reference->place, ERRCODE_INVALID_COLUMN_REFERENCE,
 				psprintf("variable \"%s\" is negated, so it has no row to return", variable->name),
@@ -50,6 +45,10 @@ compile_returns(Search *search, const Fragment *fragment, TupleDesc fields)
 	List *expressions = fragment_expressions(fragment, fields, search->request.returned);
 
 	search->return_slots = slots_create(fields, &search->meter);
+	if (search->request.goal == GOAL_ALERT && list_length(expressions) > FUNC_MAX_ARGS)
+		pattern_refuse(pattern->text, fragment->span.start, ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+					   psprintf("an alert's RETURN has more than %d expressions", FUNC_MAX_ARGS),
+					   "Gather some of them in an array.");
 	if (search->request.goal == GOAL_ALERT)
 		expressions = list_make1(makeFuncExpr(F_JSONB_BUILD_ARRAY_ANY, JSONBOID, expressions,
 											  InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
@@ -126,6 +125,27 @@ create_search(const SearchRequest *request, Budget *budget)
 	return search;
 }
 
+/* Finds the attributes that the pattern names. */
+static Fragments
+scan_pattern(Search *search)
+{
+	const Pattern *pattern = search->request.pattern;
+	MemoryContext caller = MemoryContextSwitchTo(search->meter.context);
+	ListCell *key;
+
+	foreach(key, pattern->keys)
+	{
+		(void) fields_add(&search->keys, fragment_attribute(pattern, *(TextSpan *) lfirst(key),
+															search->request.source));
+		meter_charge(&search->meter);
+	}
+
+	Fragments fragments = fragments_scan(pattern, &search->kept, &search->meter);
+
+	MemoryContextSwitchTo(caller);
+	return fragments;
+}
+
 static void
 compile_fragments(Search *search, const Fragments *fragments, const SourcePlan *plan)
 {
@@ -148,16 +168,12 @@ compile_fragments(Search *search, const Fragments *fragments, const SourcePlan *
 Search *
 search_compile(const SearchRequest *request)
 {
-	const Pattern *pattern = request->pattern;
 	Search *search = create_search(request, budget_create());
 	ListCell *key;
 
 	search->budget->hint = "Shorten the pattern, or raise eventmine.max_memory.";
-	foreach(key, pattern->keys)
-		(void) fields_add(&search->keys,
-						  fragment_attribute(pattern, *(TextSpan *) lfirst(key), request->source));
 
-	Fragments fragments = fragments_scan(pattern, &search->kept);
+	Fragments fragments = scan_pattern(search);
 
 	search->id_field = fields_add(&search->kept, request->event_id);
 	foreach(key, request->goal == GOAL_ALERT ? search->keys.attributes : NIL)
@@ -187,7 +203,8 @@ search_set_clock(Search *search, TimeKind kind)
 {
 	search->clock = clock_create(search->request.pattern, kind, search->ts_type, search->budget);
 	if (search_is_poll(search) && kind != TIME_INSTANT)
-		refuse("since and as_of need a ts that is a time",
+		refuse(search->request.goal == GOAL_ALERT ? "an alert needs a ts that is a time"
+												  : "since and as_of need a ts that is a time",
 			   "Name a timestamptz or ISO 8601 text as ts, or convert it with to_timestamp() in a "
 			   "source query.");
 }
@@ -221,7 +238,9 @@ search_prepare(const SearchRequest *request)
 							 : search_is_poll(search) ? TIME_INSTANT
 													  : clock_likely_kind(pattern));
 	if (search_is_poll(search) && search_has_doubtful_clock(search))
-		clock_refuse_doubt("since and as_of cannot be compared with ts");
+		clock_refuse_doubt(request->goal == GOAL_ALERT
+							   ? "an alert's watermark cannot be compared with ts"
+							   : "since and as_of cannot be compared with ts");
 	if (search_is_poll(search) && !search->clock.has_window)
 		check_poll_without_window(search->program);
 	if (request->has_timeouts && !search->clock.has_window)
@@ -338,7 +357,7 @@ search_copy_read(StringInfo in, const Source *source, const SourcePlan *plan, Bu
 	request.pattern = pattern_parse(source_copy_read_string(in));
 
 	Search *search = create_search(&request, budget);
-	Fragments fragments = fragments_scan(request.pattern, &search->kept);
+	Fragments fragments = scan_pattern(search);
 
 	/* The leader's fields have the same numbers, but its paths have been corrected. */
 	search->keys.attributes = source_copy_read_attributes(in);

@@ -316,7 +316,8 @@ selection_leave_open(Selection *selection, Bindings open, Moment time)
 {
 	const SelectionRequest *request = &selection->request;
 
-	if (request->note_open_start == NULL)
+	/* A call that is bound to fail drops all its windows, also those that are long over. */
+	if (request->note_open_start == NULL || selection_is_too_large(selection))
 		return;
 	for (push(selection, open.shared, NULL); selection->visit_count > 0;)
 	{

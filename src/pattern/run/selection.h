@@ -29,8 +29,7 @@ typedef struct SelectionRequest
 	void *state;
 	bool gives_each_row;
 
-	/* May be NULL. At the end of a poll it gets the position of each row that may yet start a
-	 * match. */
+	/* May be NULL. At a poll's end it gets the position of each row that may yet start a match. */
 	void (*note_open_start)(void *state, uint64 position);
 	void *open_state;
 } SelectionRequest;
@@ -107,25 +106,5 @@ selection_is_too_large(const Selection *selection)
 
 /* Refuses more rows than eventmine.max_result_rows. */
 extern void selection_check_size(double result_rows);
-
-static inline bool
-pattern_chooses_matches(const Pattern *pattern)
-{
-	return pattern->is_greedy || pattern->after_match != SKIP_NOTHING;
-}
-
-/* Says whether a match waits until its window closes, or with no window until the end. */
-static inline bool
-pattern_decides_late(const Pattern *pattern)
-{
-	return pattern->is_greedy || pattern->is_leftmost;
-}
-
-/* Says whether a match that is kept can rule out matches that begin at other rows. */
-static inline bool
-pattern_passes_rows(const Pattern *pattern)
-{
-	return pattern->after_match != SKIP_NOTHING && pattern->after_match != SKIP_TO_NEXT;
-}
 
 #endif

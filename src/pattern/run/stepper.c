@@ -366,8 +366,7 @@ step_group(Stepper *stepper, RunGroup *group, Event *event, Strategy strictest)
 		next = node->next;
 		if (is_spent(stepper, run, event))
 		{
-			runs_remove(&stepper->runs, run);
-			run_free(&stepper->runs, run);
+			runs_drop(&stepper->runs, run);
 			continue;
 		}
 		if (run->age < OLD_RUN_AGE)

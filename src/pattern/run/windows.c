@@ -163,14 +163,9 @@ static void
 end_cohort(Windows *windows, Cohort *cohort, WindowEnd end, Moment deadline)
 {
 	Selection *selection = windows->selection;
-	dlist_iter runs;
 
 	if (end == WINDOW_IS_DROPPED)
-	{
-		dlist_foreach(runs, &cohort->runs) selection_leave_open(
-			selection, dlist_container(Run, in_cohort, runs.cur)->bindings, NO_MOMENT);
-		selection_leave_open(selection, cohort->matches, NO_MOMENT);
-	}
+		cohort_leave_open(selection, cohort, NO_MOMENT);
 	else if (windows->crowds.decides_at_close)
 	{
 		Closing closing = closing_of(&(Closer){windows, end}, cohort);

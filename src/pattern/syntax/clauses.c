@@ -18,21 +18,12 @@ new_span(const char *start, const char *end)
 	return span;
 }
 
-static bool
-at_keyword(const Tokens *tokens, const char *words)
+bool
+clauses_at_start(const Tokens *tokens)
 {
-	return tokens->kind == TOKEN_WORD && !tokens->follows_dot && tokens_are(tokens, words);
-}
-
-/* Return may well be a type, and so a variable. */
-static bool
-at_clause(const Tokens *tokens)
-{
-	return at_keyword(tokens, "where") ||
-		   (at_keyword(tokens, "return") && !tokens_are(tokens, "return .") &&
-			!tokens_are(tokens, "return [")) ||
-		   at_keyword(tokens, "after match") ||
-		   (at_keyword(tokens, "within") && !tokens_are(tokens, "within group"));
+	return tokens_at_keyword(tokens, "where") || tokens_at_keyword(tokens, "return") ||
+		   tokens_at_keyword(tokens, "after match") ||
+		   (tokens_at_keyword(tokens, "within") && !tokens_are(tokens, "within group"));
 }
 
 /* Reads a strategy in any of its spellings, or returns NO_STRATEGY. */
@@ -164,17 +155,17 @@ split_at_and(const Pattern *pattern, TextSpan span, const char **first_or)
 
 	for (; tokens.kind != TOKEN_END; tokens_skip_item(&tokens))
 	{
-		if (at_keyword(&tokens, "case"))
+		if (tokens_at_keyword(&tokens, "case"))
 			open_cases++;
 		else if (open_cases > 0)
-			open_cases -= at_keyword(&tokens, "end") && !tokens_are(&tokens, "end .");
-		else if (at_keyword(&tokens, "between"))
+			open_cases -= tokens_at_keyword(&tokens, "end");
+		else if (tokens_at_keyword(&tokens, "between"))
 			open_betweens++;
-		else if (at_keyword(&tokens, "or") && *first_or == NULL)
+		else if (tokens_at_keyword(&tokens, "or") && *first_or == NULL)
 			*first_or = tokens.start;
-		else if (at_keyword(&tokens, "and") && open_betweens > 0)
+		else if (tokens_at_keyword(&tokens, "and") && open_betweens > 0)
 			open_betweens--;
-		else if (at_keyword(&tokens, "and"))
+		else if (tokens_at_keyword(&tokens, "and"))
 		{
 			spans = lappend(spans, new_span(start, tokens.start));
 			start = tokens.end;
@@ -213,10 +204,10 @@ read_clause_body(Tokens *tokens, const char *keyword, const char *content, TextS
 		pattern_refuse(tokens->pattern, tokens->start, ERRCODE_SYNTAX_ERROR,
 					   psprintf("the pattern has a second %s", keyword), NULL);
 	tokens_advance(tokens);
-	if (tokens->kind == TOKEN_END || at_clause(tokens))
+	if (tokens->kind == TOKEN_END || clauses_at_start(tokens))
 		tokens_refuse(tokens, content, NULL);
 	span->start = tokens->start;
-	while (tokens->kind != TOKEN_END && !at_clause(tokens) && !tokens_are(tokens, ";"))
+	while (tokens->kind != TOKEN_END && !clauses_at_start(tokens) && !tokens_are(tokens, ";"))
 		tokens_skip_item(tokens);
 	span->end = Max(tokens->previous_end, span->start);
 }
@@ -224,21 +215,17 @@ read_clause_body(Tokens *tokens, const char *keyword, const char *content, TextS
 static void
 read_skip_variable(Pattern *pattern, Tokens *tokens, AfterMatch skip)
 {
-	if (!tokens_at_name(tokens) || at_clause(tokens))
+	if (!tokens_at_name(tokens) || clauses_at_start(tokens))
 		tokens_refuse(tokens, "a variable", NULL);
 
 	const char *name = tokens_text(tokens);
 	int number = pattern_find_variable(pattern, name, tokens->kind == TOKEN_QUOTED_NAME);
-	bool can_be_bound = false;
-	ListCell *part;
 
 	if (number < 0)
 		pattern_refuse(pattern->text, tokens->start, ERRCODE_INVALID_COLUMN_REFERENCE,
 					   psprintf("the pattern has no variable \"%s\" to skip to", name), NULL);
 	pattern_check_reference(pattern, number, tokens->start);
-	foreach(part, pattern_variable(pattern, number)->parts)
-		can_be_bound |= part_negation(lfirst(part)) == NULL;
-	if (!can_be_bound)
+	if (!pattern_variable(pattern, number)->can_be_bound)
 		pattern_refuse(pattern->text, tokens->start, ERRCODE_INVALID_COLUMN_REFERENCE,
 					   psprintf("variable \"%s\" is negated, so it has no row to skip to", name),
 					   NULL);

@@ -6,6 +6,9 @@
 
 #include "pattern/syntax/tokens.h"
 
+/* Says whether the token at hand begins one of them. */
+extern bool clauses_at_start(const Tokens *tokens);
+
 extern void clauses_parse(Pattern *pattern, Tokens *tokens);
 
 #endif

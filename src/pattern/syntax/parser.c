@@ -47,11 +47,8 @@ static int
 read_count(Parser *parser)
 {
 	Tokens *tokens = &parser->tokens;
-	char *end;
-	long count = strtol(tokens->start, &end, 10);
+	long count = tokens_whole_number(tokens, "A count is written as {3}, {3,5} or {3,}.");
 
-	if (tokens->kind != TOKEN_NUMBER || end != tokens->end)
-		tokens_refuse(tokens, "a whole number", "A count is written as {3}, {3,5} or {3,}.");
 	if (count > MAX_STATES)
 		pattern_refuse(tokens->pattern, tokens->start, ERRCODE_PROGRAM_LIMIT_EXCEEDED,
 					   psprintf("a count in the pattern is more than %d", MAX_STATES),
@@ -146,14 +143,11 @@ at_separator(const Tokens *tokens)
 		   (tokens->kind == TOKEN_MARK && strchr(",);", *tokens->start) != NULL);
 }
 
-/* Says whether a keyword that may follow a component is at hand. In return.x, it is a variable. */
+/* Says whether a keyword that may follow a component is at hand. */
 static bool
 at_keyword(const Tokens *tokens)
 {
-	return at_union(tokens) || tokens_are(tokens, "where") || tokens_are(tokens, "after match") ||
-		   tokens_are(tokens, "within") ||
-		   (tokens_are(tokens, "return") && !tokens_are(tokens, "return .") &&
-			!tokens_are(tokens, "return ["));
+	return at_union(tokens) || clauses_at_start(tokens);
 }
 
 /* A keyword is a variable if what it needs does not follow, as in SEQ(Sale sale, Return return). */
@@ -228,6 +222,7 @@ add_orders(Parser *parser, Part *orders, const Part *sequence, List *chosen)
 			add_orders(parser, orders, sequence, lappend(list_copy(chosen), lfirst(child)));
 }
 
+/* PERMUTE(X, Y) becomes SEQ(SEQ(X, Y) UNION SEQ(Y, X)). */
 static void
 permute(Parser *parser, Part *sequence)
 {
@@ -414,6 +409,7 @@ declare(const Parser *parser, Part *part)
 			   psprintf("variable \"%s\" has [], but holds only one row", variable->name),
 			   "Give its type a quantifier, as in B+ b[].");
 	variable->parts = lappend(variable->parts, part);
+	variable->can_be_bound |= part_negation(part) == NULL;
 	variable->holds_many |= part_repetition(part) != NULL;
 	for (const Part *outer = part; outer; outer = outer->parent)
 		variable->is_greedy |= outer->is_greedy;

@@ -69,7 +69,8 @@ typedef struct Part
 typedef struct Variable
 {
 	char *name;
-	List *parts;
+	List *parts;       /* that declare it, in order */
+	bool can_be_bound; /* one of them is outside every negation */
 	bool holds_many;
 	bool is_greedy;
 	bool is_ambiguous; /* another has the same name, so nothing may refer to it */
@@ -113,6 +114,26 @@ static inline Variable *
 pattern_variable(const Pattern *pattern, int number)
 {
 	return list_nth(pattern->variables, number);
+}
+
+static inline bool
+pattern_chooses_matches(const Pattern *pattern)
+{
+	return pattern->is_greedy || pattern->after_match != SKIP_NOTHING;
+}
+
+/* Says whether a match waits until its window closes, or with no window until the end. */
+static inline bool
+pattern_decides_late(const Pattern *pattern)
+{
+	return pattern->is_greedy || pattern->is_leftmost;
+}
+
+/* Says whether a match that is kept can rule out matches that begin at other rows. */
+static inline bool
+pattern_passes_rows(const Pattern *pattern)
+{
+	return pattern->after_match != SKIP_NOTHING && pattern->after_match != SKIP_TO_NEXT;
 }
 
 /* The nearest negated part that is or holds this one, or NULL. */

@@ -6,12 +6,11 @@
 #include "parser/scansup.h"
 
 #include "base/text/ascii.h"
-#include "base/text/clip.h"
+#include "base/text/excerpt.h"
 #include "base/text/quoted.h"
 #include "pattern/syntax/tokens.h"
 
 #define DIGITS "0123456789"
-#define MAX_QUOTED_BYTES 40
 
 static void
 refuse_unclosed(const Tokens *tokens, const char *start, const char *what)
@@ -183,17 +182,46 @@ tokens_are(const Tokens *tokens, const char *words)
 	return tokens_skip(&ahead, words);
 }
 
+bool
+tokens_at_keyword(const Tokens *tokens, const char *words)
+{
+	Tokens after = *tokens;
+
+	if (tokens->follows_dot || !tokens_skip(&after, words))
+		return false;
+	if (tokens_are(&after, "["))
+		tokens_skip_item(&after);
+	return !tokens_are(&after, ".");
+}
+
+void
+tokens_point_at(void *tokens)
+{
+	if (getinternalerrposition() == 0)
+		pattern_errposition(((Tokens *) tokens)->pattern, ((Tokens *) tokens)->start);
+}
+
 void
 tokens_refuse(const Tokens *tokens, const char *expected, const char *hint)
 {
-	int shown = clip_bytes(tokens->start, tokens->end - tokens->start, MAX_QUOTED_BYTES);
-
 	pattern_refuse(tokens->pattern, tokens->start, ERRCODE_SYNTAX_ERROR,
 				   tokens->kind == TOKEN_END
 					   ? psprintf("the pattern lacks %s", expected)
-					   : psprintf("the pattern has \"%.*s\" where it needs %s", shown,
-								  tokens->start, expected),
+					   : psprintf("the pattern has \"%s\" where it needs %s",
+								  excerpt(tokens->start, tokens->end - tokens->start, QUOTED_BYTES),
+								  expected),
 				   hint);
+}
+
+long
+tokens_whole_number(const Tokens *tokens, const char *hint)
+{
+	char *end;
+	long number = strtol(tokens->start, &end, 10);
+
+	if (tokens->kind != TOKEN_NUMBER || end != tokens->end)
+		tokens_refuse(tokens, "a whole number", hint);
+	return number;
 }
 
 void

@@ -39,11 +39,20 @@ extern bool tokens_are(const Tokens *tokens, const char *words);
 extern bool tokens_skip(Tokens *tokens, const char *words);
 extern void tokens_expect(Tokens *tokens, const char *words, const char *hint);
 
+/* Like tokens_are(), but false for a column or a variable of that name, as in a.end or end[1].x. */
+extern bool tokens_at_keyword(const Tokens *tokens, const char *words);
+
 /* Passes over one token, or over a bracket of any kind and all that it holds. */
 extern void tokens_skip_item(Tokens *tokens);
 
 /* The text of the token at hand, without its quotes. */
 extern char *tokens_text(const Tokens *tokens);
+
+/* The value of the token at hand. Anything but a whole number is refused with the hint. */
+extern long tokens_whole_number(const Tokens *tokens, const char *hint);
+
+/* An error context callback, which points at the token at hand unless the error has a place. */
+extern void tokens_point_at(void *tokens);
 
 /* Raises a syntax error at the token at hand. `hint` may be NULL. */
 extern void tokens_refuse(const Tokens *tokens, const char *expected, const char *hint);
