@@ -177,6 +177,7 @@ class Matcher:
     def __init__(self, pattern: Pattern, rows: Sequence[Row], most_runs: float) -> None:
         self.pattern, self.rows, self.runs_left = pattern, rows, most_runs
         self.ways_on = cache(lambda place: set(ways_on(place)))
+        self.partitions = [tuple(row[key] for key in pattern.keys) for row in rows]
         self.tests = defaultdict(list)
         self.looking_ahead = set()
         for condition in pattern.conditions:
@@ -195,9 +196,6 @@ class Matcher:
             if negations and is_named and pattern.relation(owner, event) == "later":
                 self.looking_ahead.add(negations[0])
 
-    def partition(self, position: int) -> tuple:
-        return tuple(self.rows[position][key] for key in self.pattern.keys)
-
     def in_window(self, first: int, last: int) -> bool:
         window = self.pattern.window
         return window is None or self.rows[last]["ts"] - self.rows[first]["ts"] < window
@@ -206,7 +204,8 @@ class Matcher:
         return term.value([self.rows[p] for name, p in binding if name == term.variable])
 
     def passes(self, node: Node, moment: str, binding: Binding) -> bool:
-        return all(c.holds(partial(self.value, binding)) for c in self.tests[node, moment])
+        tests = self.tests[node, moment]
+        return not tests or all(c.holds(partial(self.value, binding)) for c in tests)
 
     def may_leave(self, way: Way, binding: Binding) -> bool:
         return all(self.passes(node, "leave", binding) for node in way.crossed)
@@ -265,7 +264,7 @@ class Matcher:
             ways = [way for way in self.ways_on(run.place) if way.target]
             for position in range(run.binding[-1][1] + 1, span[-1] + 1):
                 skipping = {PARTITION, NEXT, ANY}
-                if self.partition(position) == self.partition(span[0]):
+                if self.partitions[position] == self.partitions[span[0]]:
                     ended = self.ended_loops(run.at, outer + run.binding, position)
                     ways = [w for w in ways if ended.isdisjoint(self.pattern.above[w.target])]
                     longer = grown(run, ways, position)
@@ -305,7 +304,7 @@ class Matcher:
         return any(
             self.endings(run, seen) and not self.is_vetoed(run.gaps, run.binding, seen)
             for number, start in enumerate(span)
-            if self.partition(start) == self.partition(first)
+            if self.partitions[start] == self.partitions[first]
             for run, _ in self.runs(negation.body, span[number:], seen)
         )
 
@@ -370,7 +369,7 @@ class Matcher:
     def after_skipping(self, matches: list[Match]) -> list[Match]:
         kept, starts, next_starts = [], set(), defaultdict(int)
         for match in sorted((m for m in matches if m.complete), key=self.deciding_order):
-            partition = self.partition(match.first)
+            partition = self.partitions[match.first]
             if match.first not in starts and match.first >= next_starts[partition]:
                 kept.append(match)
                 starts.add(match.first)
@@ -383,7 +382,6 @@ def find_matches(
     pattern: Pattern,
     rows: Sequence[Row],
     timeouts: bool = False,
-    since: int | None = None,
     as_of: int | None = None,
     most_runs: float = float("inf"),
 ) -> list[Match]:
@@ -393,11 +391,10 @@ def find_matches(
     matches = [
         match
         for first in range(len(rows))
-        if None not in matcher.partition(first)
+        if None not in matcher.partitions[first]
         for match in matcher.starting_at(first, timeouts)
         if as_of is None or match.decided_at <= as_of
     ]
     if pattern.skip:
         matches = matcher.after_skipping(matches)
-    matches = [match for match in matches if since is None or match.decided_at > since]
     return sorted(matches, key=matcher.output_order)

@@ -262,18 +262,25 @@ class Pattern:
 
     def with_earlier_rows(self, rows: Sequence[Row]) -> list[Row]:
         """Gives each row those before it in its partition."""
+        keys = [[row[key] for key in self.keys] for row in rows]
         return [
-            {**row, "earlier": [r for r in rows[:n] if all(r[k] == row[k] for k in self.keys)]}
+            {**row, "earlier": [rows[m] for m in range(n) if keys[m] == keys[n]]}
             for n, row in enumerate(rows)
         ]
+
+    @cached_property
+    def all_repetitions(self) -> dict[Event, list[Repeat]]:
+        return {
+            e: [r for r in self.around(e, Repeat) if self.around(r, Not) == self.around(e, Not)]
+            for e in self.events
+        }
 
     def around(self, node: Node, kind: type) -> list:
         return [outer for outer in self.above[node] if isinstance(outer, kind)]
 
     def repetitions(self, event: Event) -> list[Repeat]:
         """The outermost first. One around a negation does not repeat what is inside that."""
-        scope = self.around(event, Not)
-        return [r for r in self.around(event, Repeat) if self.around(r, Not) == scope]
+        return self.all_repetitions[event]
 
     def declarations(self, variable: str) -> list[Event]:
         return [event for event in self.events if event.variable == variable]

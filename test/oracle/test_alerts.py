@@ -272,6 +272,16 @@ class Alerts(DatabaseTest):
         message = "(?s)type has changed.*stored value of k"
         self.assertRaisesRegex(SqlError, message, self.db.run, poll("w", 10))
 
+    def test_a_key_may_have_any_bytes_in_sql_ascii(self):
+        db = Database(f"{self.db.name}_bytes")
+        self.db.run(f"CREATE DATABASE {db.name} TEMPLATE template0 ENCODING SQL_ASCII LOCALE 'C'")
+        self.addCleanup(db.drop)
+        source = r"SELECT id, ts, activity, E'\xfc' || k AS k FROM feed"
+        db.run(f"""CREATE EXTENSION eventmine; {FEED} {create("w", UNPAID, source)}
+                   {insert((0, "A", 1), (0, "A", 2), (2, "B", 1))} {poll("w", 1)}""")
+        keys = f"SELECT encode((result ->> 0)::bytea, 'hex') FROM ({poll('w', 10)}) AS raised"
+        self.assertEqual(db.rows(keys), [("fc32",)])
+
     def test_a_temporary_table_does_not_stand_in_for_the_source(self):
         shadow = "CREATE TEMP TABLE feed (other int);"
         self.db.run(f"{insert((0, 'A', 1))} {shadow} {create('w', UNPAID)}")
@@ -307,6 +317,16 @@ class Alerts(DatabaseTest):
             self.db.rows(poll("w", 5), "DELETE FROM feed WHERE k = 0;"), [({"k": 1}, 2, [1])]
         )
 
+    def test_a_poll_that_passes_the_limit_on_rows_can_be_taken_in_steps(self):
+        """It fails amid runs whose rows are too old to be kept, in a crowd or not."""
+        self.db.run(insert(*((n, "A", 1) for n in range(30))) + create("w", "A+ a[] WITHIN 10"))
+        limited = "SET eventmine.max_result_rows = {}; {}".format
+        for limit in 3, 200:
+            message = '(?s)max_result_rows.*an earlier as_of.*polling alert "w"'
+            self.assertRaisesRegex(SqlError, message, self.db.run, limited(limit, poll("w", 99)))
+        self.db.run(limited(200, f"{poll('w', 15)}; {poll('w', 99)}"))
+        self.assertEqual(self.db.rows("SELECT raised FROM eventmine.alerts"), [(55 + 20 * 10,)])
+
     def test_missing_indexes_are_named(self):
         copy = "CREATE TABLE t (LIKE feed)"
         indexed = f"{copy}; CREATE INDEX ON t (id); CREATE INDEX ON t"
@@ -332,11 +352,13 @@ class Alerts(DatabaseTest):
 
     def test_errors(self):
         self.db.run(create("w", UNPAID))
+        grouped = "SELECT DISTINCT ts, activity, k FROM feed"
         for statement, message in (
             (create("w", UNPAID), "already exists"),
             (create("", UNPAID), "from 1 to 255 bytes"),
             (create("a", "SEQ(A a, B b)"), "needs a window"),
-            (create("a", UNPAID, ts="x"), "need a ts that is a time"),
+            (create("a", UNPAID, ts="x"), "an alert needs a ts that is a time"),
+            (create("a", UNPAID + ", 1" * 100), "RETURN has more than 100"),
             (create("a", UNPAID, arrival="j"), "(?s)must be an integer.*arrival => NULL"),
             (create("a", UNPAID, "SELECT ts, activity, k FROM feed"), "arrival => NULL"),
             (create("a", UNPAID, lateness="-1 s"), "lateness must be 0 or more"),
@@ -346,9 +368,9 @@ class Alerts(DatabaseTest):
             ("SELECT eventmine.poll_alert('w', 'infinity')", "must be a finite time"),
             (f"BEGIN READ ONLY; {poll('w', 0)}", "read-only"),
             (
-                f"""{insert((0, "A", 1), (0, "A", 2))} SET eventmine.max_result_rows = 1;
-                    {poll("w", 10)}""",
-                '(?s)max_result_rows.*an earlier as_of.*polling alert "w"',
+                f"""{insert((0, "A", 1), (0, "B", 1))} {create("a", UNPAID, grouped, arrival=None)}
+                    {poll("a", 10)}""",
+                r"\[case_id\], or give the source an ORDER BY",
             ),
             (f"INSERT INTO feed (activity, k) VALUES ('A', 1); {poll('w', 0)}", "has no time"),
         ):
@@ -360,20 +382,24 @@ class Owners(TenantsTest):
     def refuses(self, db: Database, role: str, statement: str, message: str) -> None:
         self.assertRaisesRegex(SqlError, message, db.run, f"SET ROLE {role}; {statement}")
 
-    def watched(self, grants: dict[str, str]) -> Database:
-        """The first role has the alert w, with one raised match and one open run."""
+    def test_who_reads_and_writes_before_and_after_a_dump(self):
+        """The owner's alert w has one raised match and one open run."""
+        owner, reader, limited, writer, stranger = (self.role() for _ in range(5))
+        bypasser, limit = self.role("BYPASSRLS"), "true, logs => '{w}', streams => '{w}'"
+        grants = {owner: limit, limited: limit, reader: "false", writer: "true", bypasser: "true"}
         db = self.database()
         db.run(f"""CREATE EXTENSION eventmine; {FEED} GRANT SELECT ON feed TO PUBLIC;
                    {insert((0, "A", 1), (5, "A", 2))}""")
         for role, arguments in grants.items():
             db.run(f"SELECT eventmine.grant_access('{role}', {arguments})")
-        db.run(f"SET ROLE {next(iter(grants))}; {create('w', UNPAID)} {poll('w', 10)}")
-        return db
+        db.run(f"SET ROLE {owner}; {create('w', UNPAID)} {poll('w', 10)}")
+        restored = self.restored(self.dump(db))
+        self.refuses(restored, "NONE", poll("w", 20), "must be the owner")
+        self.assertEqual(restored.rows(poll("w", 20), f"SET ROLE {owner};"), [({"k": 2}, 15, [2])])
+        self.check_readers(db, owner, reader, limited, stranger)
+        self.check_writers(db, owner, writer, bypasser)
 
-    def test_who_reads(self):
-        owner, reader, limited, stranger = (self.role() for _ in range(4))
-        limit = "true, logs => '{w}', streams => '{w}'"
-        db = self.watched({owner: limit, reader: "false", limited: limit})
+    def check_readers(self, db: Database, owner: str, reader: str, limited: str, stranger: str):
         counts = ", ".join(
             f"(SELECT count(*) FROM eventmine.{name}) AS {name}"
             for name in ("alerts", "raised_alerts", "_alert_row")
@@ -385,9 +411,7 @@ class Owners(TenantsTest):
             self.refuses(db, role, create("v", UNPAID), "permission denied to write alerts")
         self.refuses(db, limited, poll("w", 20), "does not exist")
 
-    def test_no_role_writes_the_alert_of_another(self):
-        owner, writer, bypasser = self.role(), self.role(), self.role("BYPASSRLS")
-        db = self.watched(dict.fromkeys([owner, writer, bypasser], "true"))
+    def check_writers(self, db: Database, owner: str, writer: str, bypasser: str):
         for role in writer, bypasser, "NONE":
             self.refuses(db, role, poll("w", 20), "must be the owner")
         for role in writer, bypasser:
@@ -407,9 +431,3 @@ class Owners(TenantsTest):
         self.assertEqual(db.rows("SELECT id FROM eventmine.raised_alerts"), [(1,)])
         db.run("SELECT eventmine.drop_alert('w')")
         self.assertEqual(db.rows("TABLE eventmine.raised_alerts"), [])
-
-    def test_a_dump_keeps_the_owner_and_the_open_runs(self):
-        owner = self.role()
-        db = self.restored(self.dump(self.watched({owner: "true"})))
-        self.refuses(db, "NONE", poll("w", 20), "must be the owner")
-        self.assertEqual(db.rows(poll("w", 20), f"SET ROLE {owner};"), [({"k": 2}, 15, [2])])

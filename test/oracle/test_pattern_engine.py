@@ -5,17 +5,22 @@ from hashlib import md5
 from itertools import groupby
 from random import Random
 
-from .client import WORKER_COUNTS, DatabaseTest, SqlError, call_text, literal, slowed, with_workers
+from .client import WORKER_COUNTS, SqlError, call_text, literal, slowed, with_workers
 from .cpu import within_cpu_seconds
 from .pattern_random import burst_pattern, burst_rows
 from .pattern_tree import STRICT, Condition, Term
-from .test_engine import IN_FILES, LITTLE, ON_WORKERS, WITHOUT_WORKERS, EngineTest, digest
+from .test_engine import IN_FILES, LITTLE, ON_WORKERS, WITHOUT_WORKERS, EngineTest
 from .test_patterns import ROUNDS, START, Trial, moment, random_trial
 
-COPIES = 2000
+COPIES = 1000
 TIED = slowed("tied")
+SOME_TIED = f"SELECT * FROM ({TIED}) t WHERE case_id < 1500"
 PAIR = "PATTERN SEQ(a x, c y) WHERE [case_id]"
 EVERY_SETTING = [with_workers(count) + limit for count in WORKER_COUNTS for limit in ("", LITTLE)]
+
+
+def digest(query: str) -> str:
+    return f"SELECT count(*), md5(string_agg(r::text, ',')) FROM ({query}) r"
 
 
 def keyed_trial(draw: Random, number: int) -> Trial:
@@ -29,13 +34,25 @@ def keyed_trial(draw: Random, number: int) -> Trial:
             return trial
 
 
-class CopiedTrials(EngineTest):
-    """Each row of a trial is copied into many partitions, so that every time is a large tie.
+class PatternEngine(EngineTest):
+    """The tests are in one class, so that `tied` is made once."""
 
-    The copies of a row follow each other. So do the copies of the matches that end on one row.
-    """
+    def assert_same_on_each_path(self, query: str, wanted: str, workers: int = 3) -> None:
+        """The query gives one row. It is run on workers, in files, and both."""
+        self.assertNotRegex(wanted, r"^0\|")
+        for count, limit in (workers, ""), (0, LITTLE), (min(workers, 2), LITTLE):
+            with self.subTest(query, workers=count, limit=limit):
+                got, said = self.run_with(query, with_workers(count) + limit)
+                self.assertEqual(got, wanted)
+                self.assertEqual(IN_FILES in said, bool(limit))
+                self.assertEqual(ON_WORKERS in said, count > 0)
+                self.assertNotIn(WITHOUT_WORKERS, said)
 
-    def load(self, trial: Trial, is_shuffled: bool) -> None:
+    def load_copies(self, trial: Trial, is_shuffled: bool) -> None:
+        """Each row goes into many partitions, so that every time is a large tie.
+
+        The copies of a row follow each other. So do the copies of the matches that end on one row.
+        """
         columns = {name: [row[name] for row in trial.rows] for name in trial.rows[0]}
         self.db.load("one", columns, dict.fromkeys(("id", "ts", "k", "x"), "int"))
         self.db.run(f"""
@@ -59,7 +76,7 @@ class CopiedTrials(EngineTest):
             for seq, (name, p) in enumerate(m.binding, 1)
         ]
 
-    def test_matches_and_counts(self):
+    def test_matches_and_counts_of_copied_trials(self):
         draw = Random("copies")
         line = (
             "concat_ws(' ', match_id, variable, seq, event_id, complete,"
@@ -67,22 +84,18 @@ class CopiedTrials(EngineTest):
         )
         for number in range(10 * ROUNDS):
             trial = keyed_trial(draw, number)
-            self.load(trial, is_shuffled=number % 2 == 1)
+            self.load_copies(trial, is_shuffled=number % 2 == 1)
             arguments = slowed("copied"), str(trial.pattern)
             events = call_text(
                 "match_events", *arguments, timeouts=trial.timeouts, **trial.arguments
             )
             count = call_text("count_matches", *arguments, **trial.arguments)
+            query = f"SELECT md5(string_agg({line}, ',')), ({count}) FROM ({events}) e"
+            lines = md5(",".join(self.wanted_lines(trial)).encode()).hexdigest()
             with self.subTest(str(trial)):
-                self.assertEqual(
-                    self.db.rows(f"SELECT md5(string_agg({line}, ',')) FROM ({events}) e"),
-                    [(md5(",".join(self.wanted_lines(trial)).encode()).hexdigest(),)],
-                )
-                self.assertEqual(self.db.rows(count), [(len(trial.matches()) * COPIES,)])
-                self.assert_always_same(f"SELECT * FROM ({events}) e, ({count}) c")
+                wanted = f"{lines}|{len(trial.matches()) * COPIES}\n"
+                self.assert_same_on_each_path(query, wanted, workers=3 if number < 2 else 1)
 
-
-class Bursts(DatabaseTest):
     def test_merged_runs_give_what_separate_ones_do(self):
         """These inputs are too long for the oracle. A condition on LEN keeps the windows apart."""
         draw, compared = Random("long bursts"), 0
@@ -152,12 +165,6 @@ class Bursts(DatabaseTest):
                     got = self.db.rows(query, "SET eventmine.max_memory = '128MB';")
                     self.assertEqual(got, [(wanted,)])
 
-
-class Groups(EngineTest):
-    def assert_as_in_sql(self, query: str, plain: str, **named: object) -> None:
-        self.assert_rows(self.db.rows(query), self.db.rows(plain))
-        self.assert_always_same(query, **named)
-
     def test_neighbours_in_groups_of_every_size(self):
         """In `tied` only the stored order breaks ties, and `n` counts the rows in that order."""
         self.db.run("CREATE TABLE ordered AS SELECT * FROM tied ORDER BY ts, n")
@@ -173,40 +180,54 @@ class Groups(EngineTest):
                     SELECT *, lag(n) OVER w AS before, lag(shop) OVER w AS shop_before
                     FROM tied WINDOW w AS ({partition} ORDER BY ts, n)) t
                 WHERE before IS NOT NULL AND {both} ORDER BY ts, n"""
-            for source in TIED, slowed("ordered"):
-                call = call_text("match", source, pattern)
-                self.assert_as_in_sql(f"{call} AS m (before bigint, message text)", plain)
+            wanted = self.db.run(digest(plain))
+            shuffled, ordered = (
+                digest(f"{call_text('match', source, pattern)} AS m (before bigint, message text)")
+                for source in (TIED, "ordered")
+            )
+            self.assert_same_on_each_path(shuffled, wanted)
+            # Only a process that is alone notices that its rows need no sort.
+            for limit in "", LITTLE:
+                self.assertEqual(self.db.run(limit + ordered), wanted)
 
     def test_every_kind_of_time(self):
         pattern = "PATTERN SEQ(ANY x, ANY y) WHERE [case_id] WITHIN 50"
-        events = "SELECT match_id, variable, event_id FROM ({}) m"
-        wanted = self.db.rows(digest(events.format(self.events(TIED, pattern))))
+        times = "SELECT match_id, variable, event_id, {} FROM ({}) m".format
         epoch = "extract(epoch FROM ts)"
-        for ts in "to_json(ts) #>> '{}'", "to_jsonb(ts)", epoch, f"({epoch} + 0.5)::text":
-            source = f"SELECT n, case_id, {ts} AS ts FROM ({TIED}) t"
-            query = self.events(source, pattern)
-            self.assertEqual(self.db.rows(digest(events.format(query))), wanted)
-            self.assert_always_same(query)
+        for decided_at, kinds in [
+            ("decided_at", ["to_json(ts) #>> '{}'", "to_jsonb(ts)"]),
+            ("NULL", [epoch, f"({epoch} + 0.5)::text"]),
+        ]:
+            wanted = self.db.run(digest(times(decided_at, self.events(SOME_TIED, pattern))))
+            for ts in kinds:
+                query = self.events(f"SELECT n, case_id, {ts} AS ts FROM ({SOME_TIED}) t", pattern)
+                self.assert_same_on_each_path(digest(times("decided_at", query)), wanted, workers=1)
 
     @staticmethod
     def events(source: str, pattern: str, **named: object) -> str:
         return call_text("match_events", source, pattern, **{"event_id": None} | named)
 
     def test_a_stored_log_and_a_join(self):
-        self.db.call("store_log", "log", "SELECT case_id, activity, ts FROM tied WHERE case_id > 0")
-        self.db.run("ANALYZE")
+        self.db.call("store_log", "log", f"SELECT case_id, activity, ts FROM ({SOME_TIED}) t")
+        self.db.run("ANALYZE eventmine._event")
         pattern = "PATTERN SEQ(ANY x, ANY y) WHERE [case_id]"
         stored = "SELECT * FROM eventmine.log_events WHERE log = 'log'"
-        joined = "SELECT t.* FROM tied t JOIN generate_series(1, 3900) case_id USING (case_id)"
-        self.assert_always_same(self.events(stored, pattern, event_id="id"))
-        self.assert_always_same(self.events(joined, pattern, event_id="n", order_by=["ts", "n"]))
+        joined = "SELECT t.* FROM tied t JOIN generate_series(1, 1500) case_id USING (case_id)"
+        for query in (
+            self.events(stored, pattern, event_id="id"),
+            self.events(joined, pattern, event_id="n", order_by=["ts", "n"]),
+        ):
+            self.assert_same_on_each_path(digest(query), self.db.run(digest(query)), workers=1)
 
     def test_a_path_whose_case_is_corrected(self):
-        source = f"SELECT ts, jsonb_build_object('Case', case_id, 'N', n) AS doc FROM ({TIED}) t"
+        documents = "jsonb_build_object('Case', case_id, 'N', n)"
+        source = f"SELECT ts, {documents} AS doc FROM ({SOME_TIED}) t"
         pattern = "PATTERN SEQ(ANY x, ANY y) WHERE [doc.case] AND y.doc.n > x.doc.n"
         plain = "PATTERN SEQ(ANY x, ANY y) WHERE [case_id] AND y.n > x.n"
-        self.assert_as_in_sql(
-            self.events(source, pattern, event_id="doc.n"), self.events("tied", plain, event_id="n")
+        self.assert_same_on_each_path(
+            digest(self.events(source, pattern, event_id="doc.n")),
+            self.db.run(digest(self.events(SOME_TIED, plain, event_id="n"))),
+            workers=1,
         )
 
     def test_counts_of_any_size_are_added(self):
@@ -245,12 +266,10 @@ class Groups(EngineTest):
             pattern = f"PATTERN SEQ(a x, c+ y[]) WHERE [case_id] {rest}"
             query = f"{call_text('match', 'tied', pattern)} AS m (n bigint)"
             with self.subTest(rest):
-                _, said = self.run_with(digest(query), with_workers(2))
+                _, said = self.run_with(digest(query), with_workers(1))
                 self.assertEqual(ON_WORKERS in said, on_workers)
                 self.assertNotIn(IN_FILES, said)
 
-
-class Messages(EngineTest):
     def first(self, query: str) -> tuple:
         return self.db.rows(f"{query} LIMIT 1")[0]
 

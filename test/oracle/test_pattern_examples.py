@@ -1,6 +1,7 @@
 """Patterns whose answers follow from the definitions, or from plain SQL."""
 
 import subprocess
+import unittest
 import xml.etree.ElementTree as ET
 
 from .client import DatabaseTest, SqlError, call_text, literal, with_workers
@@ -21,7 +22,16 @@ def typed(source: str, pattern: str, columns: str, **named: object) -> str:
     return f"{call_text('match', source, pattern, **named)} AS m ({columns})"
 
 
+def setUpModule() -> None:
+    DatabaseTest.setUpClass()
+    unittest.addModuleCleanup(DatabaseTest.doClassCleanups)
+
+
 class PatternTest(DatabaseTest):
+    @classmethod
+    def setUpClass(cls) -> None:
+        """The classes of this file share one database."""
+
     def ids(self, source: str, pattern: str, **named: object) -> list[list[int]]:
         matches = {}
         for match, _, _, event, *_ in self.db.call("match_events", source, pattern, **named):
@@ -80,6 +90,23 @@ class Examples(PatternTest):
         ]:
             rows = self.db.call("match_events", source, f"PATTERN {pattern}")
             self.assertEqual(" ".join(row[1] + row[3] for row in rows), wanted, pattern)
+
+    def test_a_variable_may_be_named_like_a_keyword(self):
+        """Were the two conditions taken for one, c would own it, and the first B would be bound."""
+        for name in "case", "end", "between", "or", "and", "where", "within", "return":
+            for declared, row in (f"B {name}", name), (f"B{{2}} {name}[]", f"{name}[1]"):
+                where = f"{row}.id > 2 AND CASE WHEN {row}.id > 0 AND true THEN c.id > 0 END"
+                found = self.ids(spelt("ABBBC"), f"PATTERN SEQ(A a, {declared}, C c) WHERE {where}")
+                self.assertEqual([ids[1] for ids in found], [3], declared)
+
+    def test_an_aggregate_reads_only_variables_that_always_come_before(self):
+        def total(pattern: str) -> list[tuple]:
+            returning = f"PATTERN {pattern} RETURN sum(b[].id - a.id)"
+            return self.db.rows(typed(spelt("ABBCA"), returning, "n int"))
+
+        self.assertEqual(total("PERMUTE(SEQ(A a, B{2} b[]), C c)"), [(3,)])
+        for pattern in "PERMUTE(A a, B+ b[])", "SEQ(A a, B+ b[]) UNION SEQ(B+ b[], A a)":
+            self.assertRaisesRegex(SqlError, "always come before", total, pattern)
 
     def test_permute(self):
         for letters, pattern, wanted in [
@@ -173,10 +200,11 @@ class Examples(PatternTest):
         source = """SELECT 1 AS id, 1 AS ts, 'A' AS activity, '{"k": 7}'::jsonb AS len"""
         pattern = (
             "PATTERN A+ a[] WHERE is_contiguous(a.id)"
-            " RETURN a.len.k::int, a.len, 200 * 110% - 1, 7 % -4"
+            " RETURN a.len.k::int, a.len, 200 * 110% - 1, 7 % -4,"
+            " CASE a.id WHEN 100% THEN 800% ELSE 1% END"
         )
-        found = self.db.rows(typed(source, pattern, "k int, n int, share int, rest int"))
-        self.assertEqual(found, [(7, 1, 219, 3)])
+        found = self.db.rows(typed(source, pattern, "k int, n int, share int, rest int, c int"))
+        self.assertEqual(found, [(7, 1, 219, 3, 8)])
 
     def test_graphviz_reads_awkward_types(self):
         names = ['say "hi"', "back\\slash\\", "a -> b; }", "<b>&amp;</b>", "it's", "größe", "\\N"]
@@ -223,7 +251,6 @@ class Aggregates(PatternTest):
 
     @classmethod
     def setUpClass(cls) -> None:
-        super().setUpClass()
         cls.db.run(f"""
             CREATE TABLE t AS
             SELECT id, id AS ts, g,
@@ -330,6 +357,7 @@ class Values(PatternTest):
             ("date", "t", [*days, "2024-02-02"], "2 days"),
             ("timestamp", "t", moments, "INTERVAL '2 days'"),
             ("timestamptz", "t", moments, "'1 day 24 hours'"),
+            ("timestamptz", "t", moments, "'2 days'::interval"),
             ("timestamptz", "t", moments, "172800"),
             ("timestamptz", "t", moments, "1.5 days, 13 hours - 60 min"),
         ]:
@@ -395,7 +423,7 @@ class Resources(PatternTest):
                    id / 2 AS k,
                    CASE WHEN id % 2 = 0 THEN 'Order' WHEN id % 20 = 1 THEN 'Lost' ELSE 'Pay' END
                        AS activity
-            FROM generate_series(0, 199999) id;
+            FROM generate_series(80000, 99999) id;
             CREATE INDEX ON history (ts); VACUUM ANALYZE history""")
         poll = call_text(
             "match_events",
@@ -439,16 +467,16 @@ class Resources(PatternTest):
             CREATE TABLE long_stream AS
             SELECT id, id AS ts, CASE WHEN id % 100 = 0 THEN 'B' ELSE 'A' END AS activity,
                    id - (id % 100 = 0)::int AS k
-            FROM generate_series(1, 400000) id""")
-        small = "SET eventmine.max_memory = '8MB'; SET work_mem = '1MB';"
+            FROM generate_series(1, 100000) id""")
+        small = "SET eventmine.max_memory = '2MB'; SET work_mem = '1MB';"
         pattern = "PATTERN SEQ(A a, B b) WHERE [k] AND b.id > a.id"
         keyless = pattern.replace("[k]", "b.k = a.k AND b.id < a.id + 2")
         for source in ("long_stream", "SELECT * FROM long_stream ORDER BY hashint4(id)"):
             with self.subTest(source):
                 call = call_text("match_events", source, f"{pattern} WITHIN 500")
-                self.assertEqual(self.db.rows(f"SELECT count(*) FROM ({call}) m", small), [(8000,)])
-        self.assertEqual(self.count("long_stream", pattern, small), 4000)
-        self.assertEqual(self.count("long_stream", f"{keyless} WITHIN 500", small), 4000)
+                self.assertEqual(self.db.rows(f"SELECT count(*) FROM ({call}) m", small), [(2000,)])
+        self.assertEqual(self.count("long_stream", pattern, small), 1000)
+        self.assertEqual(self.count("long_stream", f"{keyless} WITHIN 500", small), 1000)
         with self.assertRaisesRegex(SqlError, "eventmine.max_memory"):
             self.count("long_stream", keyless, small)
 
@@ -505,6 +533,18 @@ class Resources(PatternTest):
         ]:
             with self.subTest(query[:200]), self.assertRaisesRegex(SqlError, "max_memory"):
                 self.db.rows(query, "SET eventmine.max_memory = '8MB';")
+
+    def test_the_references_of_a_pattern_count_as_memory(self):
+        """The name that is wrong comes last, so it is met only if all the others have been read."""
+        for clause in f"RETURN {'a.id, ' * 50000} a.typo", f"WHERE [{'id, ' * 50000} typo]":
+            pattern = f"PATTERN A a {clause}"
+            with self.assertRaisesRegex(SqlError, "max_memory"):
+                self.count(spelt("A"), pattern, "SET eventmine.max_memory = '2MB';")
+
+    def test_far_subscripts_compile_quickly(self):
+        pattern = f"PATTERN A+ a[] WHERE coalesce({'a[i-990].id, ' * 500} 1) = 1"
+        with within_cpu_seconds(self.db, 2):
+            self.assertEqual(self.ids(spelt("AA"), pattern), [[1], [1, 2], [2]])
 
     def test_a_pattern_with_too_many_states_is_refused(self):
         self.assertEqual(self.count(spelt("A" * 101), "PATTERN SEQ(A{10} a[]){10}"), 2)

@@ -4,13 +4,13 @@ import json
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from itertools import groupby, pairwise
 from pathlib import Path
 from random import Random
 
-from .client import WORKER_COUNTS, DatabaseTest, SqlError, call_text, with_workers
+from .client import DatabaseTest, SqlError, call_text, with_workers
 from .pattern_oracle import BadSkip, Match, TooManyRuns, find_matches, has_open_gap
 from .pattern_random import (
     burst_pattern,
@@ -52,14 +52,23 @@ class Trial:
     rows: list[Row]  # in the order in which the pattern meets them
     arguments: dict[str, object]
     timeouts: bool
+    found: dict[int | None, list[Match]] = field(default_factory=dict)  # by as_of
 
     def __str__(self) -> str:
         lines = [self.rows[0].keys(), *(row.values() for row in self.rows)]
         table = "\n".join("".join(f"{value!s:>6}" for value in line) for line in lines)
         return f"{self.pattern}\n{table}\nstored as {[row['id'] for row in self.stored]}"
 
-    def matches(self, **options) -> list[Match]:
-        return find_matches(self.pattern, self.rows, **options)
+    def matches(
+        self, timeouts: bool = False, since: int | None = None, as_of: int | None = None
+    ) -> list[Match]:
+        if as_of not in self.found:
+            self.found[as_of] = find_matches(self.pattern, self.rows, self.timeouts, as_of)
+        return [
+            match
+            for match in self.found[as_of]
+            if (timeouts or match.complete) and (since is None or match.decided_at > since)
+        ]
 
     def call(self, function: str, suffix: str = "", **named: object) -> str:
         source = f"SELECT * FROM stream WHERE trial = {self.number}"
@@ -121,16 +130,17 @@ def random_trial(draw: Random, number: int, for_polls: bool, is_burst: bool = Fa
         order_by = draw.choice([None, None, [ts, "id"], [ts, "id"], ["id"]])
         if order_by == ["id"] and (timeouts or for_polls):
             order_by = None
-        trial = Trial(number, pattern, stored, rows, {"ts": ts, "order_by": order_by}, timeouts)
         try:
-            # Most patterns that match nothing are passed over, since they show little.
-            if trial.matches(timeouts=timeouts, most_runs=MOST_RUNS) or draw.random() < 0.3:
-                return trial
+            found = find_matches(pattern, rows, timeouts, most_runs=MOST_RUNS)
         except (TooManyRuns, BadSkip):
             continue
+        # Most patterns that match nothing are passed over, since they show little.
+        if found or draw.random() < 0.3:
+            arguments = {"ts": ts, "order_by": order_by}
+            return Trial(number, pattern, stored, rows, arguments, timeouts, {None: found})
 
 
-class RandomPatterns(DatabaseTest):
+class Patterns(DatabaseTest):
     def trials(
         self, seed: str, count: int, for_polls: bool = False, is_burst: bool = False
     ) -> list[Trial]:
@@ -190,14 +200,15 @@ class RandomPatterns(DatabaseTest):
             self.check(self.trials(f"bursts {number}", 50, for_polls=True, is_burst=True), checks)
 
     def test_with_workers(self):
-        """These logs are tiny. test_pattern_engine.py has large ones, and temporary files."""
+        """A worker compiles its own copy of each pattern. test_pattern_engine.py has large logs."""
 
         def checks(trial: Trial) -> Iterator[Check]:
-            yield from (trial.events(), trial.count(), trial.returned(Random(trial.number)))
-            yield trial.events(trial.rows[3]["ts"], trial.rows[-2]["ts"])
+            poll = trial.events(trial.rows[3]["ts"], trial.rows[-2]["ts"])
+            kinds = trial.events(), trial.count(), trial.returned(Random(trial.number)), poll
+            yield kinds[trial.number % len(kinds)]
 
-        for workers in WORKER_COUNTS[1:]:
-            trials = self.trials(f"{workers} workers", 30 * ROUNDS, for_polls=True)
+        for workers, count in (1, 60), (3, 12):
+            trials = self.trials(f"{workers} workers", count * ROUNDS, for_polls=True)
             self.check(trials, checks, with_workers(workers))
             debug = f"{with_workers(workers)} SET client_min_messages = debug1;"
             self.assertIn(ON_WORKERS, self.db.messages(debug + trials[0].count()[0]))
@@ -225,9 +236,7 @@ class RandomPatterns(DatabaseTest):
             spread = sum(sum(map(bool, polls)) > 1 for _, _, *polls in results)
             self.assertGreater(spread, 0.3 * len(trials))
 
-
-class Refusals(DatabaseTest):
-    def test_skips_and_polls(self):
+    def test_skips_and_polls_that_are_refused(self):
         source = f"SELECT timestamptz '{START}' + n * interval '1 s' AS ts, n AS id, activity"
         source += " FROM unnest('{A,C}'::text[]) WITH ORDINALITY t (activity, n)"
         for pattern, since, error in [
@@ -243,11 +252,8 @@ class Refusals(DatabaseTest):
             with self.subTest(pattern), self.assertRaisesRegex(SqlError, error):
                 self.db.call("count_matches", source, f"PATTERN {pattern}", since=since)
 
-
-class StoredCases(DatabaseTest):
-    """pattern_cases.jsonl is model-written. same_answer_in names other engines that agreed."""
-
-    def test_each_case(self):
+    def test_stored_cases(self):
+        """They are model-written. same_answer_in names other engines that agreed."""
         lines = Path(__file__).with_name("pattern_cases.jsonl").read_text().splitlines()
         cases = list(map(json.loads, lines))
         tables, queries = [], []

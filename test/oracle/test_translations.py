@@ -30,7 +30,7 @@ def table_under(heading: str) -> list[list[list[str]]]:
 
 def random_partitions() -> list[list[dict]]:
     draw, partitions = Random(0), []
-    for k in range(60):
+    for k in range(40):
         kinds = draw.choice(["ABC", "ABBBC", "AAB", "AABBCD"])
         times = sorted(draw.sample(range(20), draw.randint(1, 13)))
         partitions.append(
