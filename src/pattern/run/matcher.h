@@ -40,10 +40,10 @@ typedef struct ReplayedRow
 	uint64 veto_before; /* the position of its partition's last earlier row with a veto, or 0 */
 } ReplayedRow;
 
-/* Like matcher_add_row(), for an alert, whose rows are in time order. */
+/* Adds an alert's row, in time order. The row starts no run unless `may_start`. */
 extern ReplayedRow matcher_replay_row(Matcher *matcher, const KeyedRow *row, bool may_start);
 
-/* Closes the windows that are over by the horizon, gives out the last matches, and frees all. */
+/* Closes the windows that end by the horizon, gives out the last matches, and frees the runs. */
 extern void matcher_end_group(Matcher *matcher);
 
 /*
