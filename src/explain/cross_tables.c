@@ -148,8 +148,8 @@ cross_tables(const FeatureSet *set, const Lead *lead, Feature *const *others, in
 		{
 			accumulate(lead, others[i], table, sums);
 			handler(others[i], sums, state);
-			progress_advance(set->workers->progress, set->workers->own == LEADER);
 		}
+		progress_advance(set->workers->progress, set->workers->own == LEADER ? end - first : 0);
 		budget_free(budget, tables);
 	}
 	budget_free(budget, sums);

@@ -77,6 +77,9 @@ read_cases(const Driver *driver, void *data)
 {
 	ExplainState *state = data;
 
+	driver->workers->budget->hint =
+		"Raise eventmine.max_memory, name fewer attributes, or explain a sample of the cases, as "
+		"with the source SELECT * FROM cases TABLESAMPLE BERNOULLI (10) REPEATABLE (1).";
 	state->table = case_table_read(driver, state->request.outcome, state->request.attributes);
 }
 

@@ -76,7 +76,7 @@ has_operands_of(const Conjunction *a, const Conjunction *b)
 	return true;
 }
 
-/* The search has shown that a group differs from what each of its own tests selects. */
+/* Says whether the finding is one of the tests of a conjunction, or another on the same feature. */
 static bool
 is_part_of(const Finding *finding, const Conjunction *tests)
 {
@@ -137,6 +137,20 @@ follows_from(const FeatureSet *set, const Conjunction *other, const Subgroup *gr
 	return deviation <= NEW_DEVIATIONS;
 }
 
+/*
+ * Within the strata of both its parts a conjunction cannot differ, so it must add to each by
+ * itself. Otherwise a wider test and a stand-in for the finding would pass for a new cause.
+ */
+static bool
+follows_from_a_part(const FindingList *selection, const Subgroup *group, const uint64 *cases)
+{
+	for (int i = 0; i < selection->count; i++)
+		if (is_part_of(&selection->findings[i], &group->tests) &&
+			follows_from(selection->set, &selection->findings[i].tests, group, cases))
+			return true;
+	return false;
+}
+
 /* A cut also leaves out the nulls. If that is all that matters, a test for null says it better. */
 static bool
 follows_from_nulls(const FeatureSet *set, const Subgroup *group, const uint64 *cases)
@@ -169,6 +183,7 @@ findings_choose(const GroupCandidates *candidates, Finding *findings, int most)
 		progress_advance(set->workers->progress, set->workers->own == LEADER);
 		if (repeats_a_finding(&selection, group, cases) ||
 			follows_from_findings(&selection, group, cases) ||
+			follows_from_a_part(&selection, group, cases) ||
 			(group->rival.count > 0 && follows_from(set, &group->rival, group, cases)) ||
 			follows_from_nulls(set, group, cases) ||
 			!group_needs_every_test(set, group, candidates->max_conditions))

@@ -13,6 +13,9 @@
 #define PAIR_WORK 2e9
 #define LEAST_LEADS 48
 
+/* Even an empty table takes as long as so many steps, mostly to fetch its feature from memory. */
+#define TABLE_WORK 500.0
+
 /* So many groups of each size are given another test, of at most so many that are looked at. */
 #define BEAM_WIDTH 24
 #define BEAM_LOOKS 240
@@ -112,7 +115,7 @@ choose_leads(const FeatureSet *set, int *leads)
 	{
 		sorted[i] = set->features[order[i]];
 		work += tally_cases(outcomes->total) + cells + sorted[i]->test_count * tests +
-				MOST_BINS * (set->count - i);
+				TABLE_WORK * (set->count - i);
 		*leads += i < LEAST_LEADS || work <= PAIR_WORK;
 		cells -= tally_cases(outcomes->total - sorted[i]->tallies[0]);
 		tests -= sorted[i]->test_count;

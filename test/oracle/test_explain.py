@@ -190,6 +190,12 @@ class Explain(DatabaseTest):
             got = self.conditions(source(f"z + 3 * {effect}"), max_conditions=most)
             self.assertEqual(got[:1] if most == 3 else got, wanted)
 
+    def test_a_wider_test_and_a_stand_in_are_no_new_cause(self):
+        self.db.run(THOUSAND.format(seed=0.25))
+        query = """SELECT id % 4 AS grade, id % 2 = 0 OR rush AS flag,
+                          z + 6 * (id % 4 = 0)::int AS outcome FROM facts"""
+        self.assertEqual(self.conditions(query), ["grade = 0", "NOT flag"])
+
     def test_finds_a_pair_of_which_neither_test_matters_alone(self):
         self.db.run(THOUSAND.format(seed=0.75))
         query = source("z + 1.5 * (rush <> (amount > 500))::int")
@@ -304,7 +310,7 @@ class Explain(DatabaseTest):
             with self.assertRaisesRegex(SqlError, re.escape(wanted)):
                 self.conditions(f"SELECT {value} AS outcome", **named)
         many = "SELECT n, n % 2 AS outcome FROM generate_series(1, 200000) n"
-        with self.assertRaisesRegex(SqlError, "needs more memory"):
+        with self.assertRaisesRegex(SqlError, "(?s)needs more memory.*a sample of the cases"):
             self.db.run(
                 "SET eventmine.max_memory = '2MB';" + call_text("explain_outcome", many, "outcome")
             )
