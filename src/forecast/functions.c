@@ -9,9 +9,10 @@
 #include "engine/call/prepared_arguments.h"
 #include "engine/call/result.h"
 #include "engine/call/trace_arguments.h"
-#include "forecast/still_to_come.h"
+#include "forecast/form/fingerprint.h"
 #include "forecast/form/forecast_json.h"
 #include "forecast/scoring.h"
+#include "forecast/still_to_come.h"
 #include "forecast/train/train.h"
 
 #define ARG_SOURCE 0
@@ -45,9 +46,8 @@ WORKER_MAIN(eventmine_train_forecast_worker)
 	traces_serve(toc, train);
 }
 
-SQL_FUNCTION(eventmine_train_forecast);
-Datum
-eventmine_train_forecast(PG_FUNCTION_ARGS)
+static Datum
+make_forecast(PG_FUNCTION_ARGS)
 {
 	TraceRequest request = request_of(fcinfo, ARG_TRAINING_CASE_ID);
 	const Forecast *forecast = NULL;
@@ -55,8 +55,17 @@ eventmine_train_forecast(PG_FUNCTION_ARGS)
 	Budget *budget = budget_create();
 
 	(void) traces_run(&request, &job, budget);
+	ereport(DEBUG2, errmsg_internal("trained a forecast"));
 	fcinfo->isnull = forecast == NULL;
-	return result_pointer(forecast ? forecast_to_json(forecast, budget) : NULL, budget);
+	return result_pointer(forecast ? fingerprint_append(forecast_to_json(forecast, budget)) : NULL,
+						  budget);
+}
+
+SQL_FUNCTION(eventmine_train_forecast);
+Datum
+eventmine_train_forecast(PG_FUNCTION_ARGS)
+{
+	return prepared_result(fcinfo, make_forecast);
 }
 
 typedef struct QualityCall
@@ -139,7 +148,8 @@ static Chances *
 begin_answer(FunctionCallInfo fcinfo)
 {
 	TraceView trace = argument_trace(fcinfo, ARG_TRACE);
-	Chances *chances = prepared_arguments(fcinfo, ARG_FORECAST, 1, prepare_forecast);
+	Chances *chances = prepared_by_fingerprint(
+		fcinfo, ARG_FORECAST, fingerprint_of(PG_GETARG_DATUM(ARG_FORECAST)), prepare_forecast);
 
 	prepared_arguments_begin_change(fcinfo);
 	forecaster_read_trace(chances->forecaster, &trace);

@@ -6,6 +6,7 @@ from random import Random
 from statistics import fmean
 
 from .client import SqlError, literal, with_workers
+from .cpu import within_cpu_seconds
 from .forecasts import END, Forecast, random_forecast
 from .trace_values import NAMES, PATH, Event, TraceTest, micros, random_trace
 
@@ -141,6 +142,60 @@ class ForecastAnswers(TraceTest):
                 SELECT remaining_time(trace, {forecast}), chance_of(trace, {forecast}, 'step ' || n)
                 FROM t, model, next_activities(trace, {forecast});""")
             self.assertEqual(said.count("DEBUG:  read a forecast"), 1)
+
+    def test_a_forecast_that_the_query_trains_is_trained_and_read_once(self):
+        self.load_traces([[Event("a"), Event("bc"[n % 2])] for n in range(20)])
+        asking = """SELECT chance_of(trace, forecast, 'b'), chance_of(trace, forecast, 'c')
+                    FROM t, f, next_activities(trace, forecast) WHERE n % 2 = coalesce(k, n % 2)"""
+        one = "SELECT NULL::int AS k, train_forecast('t', ts => NULL) AS forecast"
+        each = """SELECT k, train_forecast('SELECT * FROM t WHERE n % 2 = ' || k) AS forecast
+                  FROM generate_series(0, 1) k"""
+        for making, forecasts in (one, 1), (each, 2):
+            rows = []
+            for how in "MATERIALIZED", "NOT MATERIALIZED":
+                query = f"WITH f AS {how} ({making}) {asking} ORDER BY n"
+                said = self.db.messages(f"{PATH} SET client_min_messages = debug2; {query};")
+                self.assertEqual(said.count("DEBUG:  trained a forecast"), forecasts)
+                self.assertEqual(said.count("DEBUG:  read a forecast"), forecasts)
+                rows.append(self.db.rows(query, PATH))
+            self.assertEqual(*rows)
+
+    def test_a_forecast_in_memory_is_not_compared_for_each_row(self):
+        """The long name makes it 4MB, so comparing would take a minute."""
+        self.load_traces([[Event("a"), Event("b" * 4_000_000)]])
+        rows = "(SELECT '[]'::trace AS trace FROM generate_series(1, 200000) OFFSET 0) rows"
+        asking = f"SELECT count(chance_of(trace, {{}}, 'a')) FROM {rows}".format
+        with within_cpu_seconds(self.db, 10):
+            self.db.run(f"""{PATH} SET plan_cache_mode = force_generic_plan;
+                {asking("(SELECT train_forecast('t'))")};
+                PREPARE asking(jsonb) AS {asking("$1")};
+                EXECUTE asking(train_forecast('t')::text::jsonb);
+                DEALLOCATE asking""")
+
+    def test_a_changed_forecast_is_not_taken_for_the_trained_one(self):
+        self.load_traces([[Event("a"), Event("b")]])
+        query = """
+            SELECT chance_of('[]', CASE name WHEN 'b' THEN forecast
+                ELSE jsonb_set(forecast, '{activities,1,activity}', to_jsonb(name)) END, 'b') > 0
+            FROM train_forecast('t') forecast, unnest('{b,c,b}'::text[]) name"""
+        self.assertEqual(self.db.rows(query, PATH), [(True,), (False,), (True,)])
+
+    def test_each_turn_of_a_loop_trains_anew(self):
+        self.load_traces([[Event("a"), Event("b")]])
+        self.db.run(f"""{PATH}
+            CREATE FUNCTION pg_temp.turns() RETURNS SETOF float8 LANGUAGE plpgsql AS $$
+            DECLARE
+                forecast jsonb;
+            BEGIN
+                FOR turn IN 1..3 LOOP
+                    forecast := train_forecast('t');
+                    RETURN NEXT chance_of('[]', forecast, 'b');
+                    INSERT INTO t (trace) VALUES ('[{{"activity": "a"}}]');
+                END LOOP;
+            END $$;
+            CREATE TABLE turns AS SELECT * FROM pg_temp.turns() WITH ORDINALITY c (chance, turn)""")
+        first, second, third = self.db.rows("SELECT chance FROM turns ORDER BY turn")
+        self.assertTrue(first > second > third)
 
     def test_faulty_forecasts_are_refused_at_their_place(self):
         timed = copy.deepcopy(SMALL)

@@ -2,19 +2,34 @@
 
 #include "lib/ilist.h"
 #include "lib/stringinfo.h"
-#include "nodes/primnodes.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/memutils.h"
 
 #include "base/containers/name_set.h"
 #include "engine/call/prepared_arguments.h"
 
-/* The objects of one query and one `prepare`. They share a budget, and are dropped together. */
+typedef struct Arguments
+{
+	FunctionCallInfo fcinfo;
+	int first;
+	int count;
+	Value fingerprint;
+} Arguments;
+
+/* The objects of one query and one maker. They share a budget, and are dropped together. */
 typedef struct PreparedSet
 {
 	MemoryContext query;
-	PrepareArguments prepare;
+	PrepareArguments prepare; /* one of these two is NULL */
+	PGFunction make;
 	dlist_node link;
 	MemoryContextCallback unlink;
+
+	/*
+	 * Some call takes a column, so the context lasts for one statement. That of an expression in
+	 * PL/pgSQL lasts longer, and meanwhile its parameters, the tables and the role can change.
+	 */
+	bool is_statement;
 
 	Budget *budget; /* NULL while there are no objects */
 
@@ -50,7 +65,7 @@ unlink_set(void *set)
 }
 
 static PreparedSet *
-find_set(MemoryContext query, PrepareArguments prepare)
+find_set(MemoryContext query, PrepareArguments prepare, PGFunction make)
 {
 	dlist_iter known;
 
@@ -58,37 +73,71 @@ find_set(MemoryContext query, PrepareArguments prepare)
 	{
 		PreparedSet *set = dlist_container(PreparedSet, link, known.cur);
 
-		if (set->query == query && set->prepare == prepare)
+		if (set->query == query && set->prepare == prepare && set->make == make)
 			return set;
 	}
 
 	PreparedSet *set = MemoryContextAlloc(query, sizeof(PreparedSet));
 
-	*set = (PreparedSet){query, prepare, .unlink = {.func = unlink_set, .arg = set}};
+	*set = (PreparedSet){query, prepare, make, .unlink = {.func = unlink_set, .arg = set}};
 	MemoryContextRegisterResetCallback(query, &set->unlink);
 	dlist_push_head(&all_sets, &set->link);
 	return set;
 }
 
-/* A parameter is not enough: in PL/pgSQL it changes while the call's fn_extra stays. */
 static bool
-are_constants(const Node *call, int first, int count)
+is_statement(MemoryContext query)
+{
+	dlist_iter known;
+
+	dlist_foreach(known, &all_sets)
+	{
+		const PreparedSet *set = dlist_container(PreparedSet, link, known.cur);
+
+		if (set->query == query && set->is_statement)
+			return true;
+	}
+	return false;
+}
+
+static bool
+is_parameter(const Node *node, ParamKind kind)
+{
+	return IsA(node, Param) && ((const Param *) node)->paramkind == kind;
+}
+
+/* A column of an outer row has become a parameter of the executor. */
+static bool
+takes_column(Node *node, void *unused)
+{
+	return node && (IsA(node, Var) || is_parameter(node, PARAM_EXEC) ||
+					expression_tree_walker(node, takes_column, NULL));
+}
+
+static bool
+are_constants(const PreparedSet *set, const Node *call, const Arguments *arguments)
 {
 	if (call == NULL || !IsA(call, FuncExpr))
 		return false;
-	for (int i = first; i < first + count; i++)
-		if (!IsA(list_nth(((const FuncExpr *) call)->args, i), Const))
+	for (int i = arguments->first; i < arguments->first + arguments->count; i++)
+	{
+		const Node *argument = list_nth(((const FuncExpr *) call)->args, i);
+
+		if (!IsA(argument, Const) && !(set->is_statement && is_parameter(argument, PARAM_EXTERN)))
 			return false;
+	}
 	return true;
 }
 
 static CallSite *
-begin_site(FmgrInfo *function, int first, int count, PrepareArguments prepare)
+begin_site(const Arguments *arguments, PrepareArguments prepare)
 {
+	FmgrInfo *function = arguments->fcinfo->flinfo;
+	PreparedSet *set = find_set(function->fn_mcxt, prepare, NULL);
 	CallSite *site = MemoryContextAlloc(function->fn_mcxt, sizeof(CallSite));
 
-	*site = (CallSite){.set = find_set(function->fn_mcxt, prepare),
-					   .is_constant = are_constants(function->fn_expr, first, count)};
+	set->is_statement |= takes_column(function->fn_expr, NULL);
+	*site = (CallSite){set, .is_constant = are_constants(set, function->fn_expr, arguments)};
 	return function->fn_extra = site;
 }
 
@@ -123,10 +172,15 @@ is_crowded(const PreparedSet *set, uint64 beyond)
 
 /* A pointer to a value in memory, unlike one into a TOAST table, may later point to another. */
 static Value
-as_given(FunctionCallInfo fcinfo, int number)
+as_given(const Arguments *arguments, int number)
 {
+	FunctionCallInfo fcinfo = arguments->fcinfo;
 	const struct varlena *given = (struct varlena *) PG_GETARG_POINTER(number);
 
+	if (arguments->fingerprint.data)
+		return arguments->fingerprint;
+	if (PG_ARGISNULL(number))
+		return (Value){.data = "\0\0\0", .length = VARHDRSZ};
 	if (VARATT_IS_EXTERNAL_NON_EXPANDED(given) ? !VARATT_IS_EXTERNAL_ONDISK(given)
 											   : VARATT_IS_EXTERNAL(given))
 		given = PG_DETOAST_DATUM_PACKED(PG_GETARG_DATUM(number));
@@ -135,11 +189,11 @@ as_given(FunctionCallInfo fcinfo, int number)
 
 /* Each value has its own length in its header, so the values can lie end to end. */
 static bool
-is_key(Value key, FunctionCallInfo fcinfo, int first, int count)
+is_key(Value key, const Arguments *arguments)
 {
-	for (int i = first; i < first + count; i++)
+	for (int i = arguments->first; i < arguments->first + arguments->count; i++)
 	{
-		Value given = as_given(fcinfo, i);
+		Value given = as_given(arguments, i);
 
 		if (given.length > key.length || memcmp(key.data, given.data, given.length) != 0)
 			return false;
@@ -149,13 +203,14 @@ is_key(Value key, FunctionCallInfo fcinfo, int first, int count)
 }
 
 static uint32
-add_key(PreparedSet *set, FunctionCallInfo fcinfo, int first, int count, bool in_full)
+add_key(PreparedSet *set, const Arguments *arguments, bool in_full)
 {
+	FunctionCallInfo fcinfo = arguments->fcinfo;
 	uint32 known = name_set_count(&set->keys);
 	StringInfoData key;
 
 	initStringInfo(&key);
-	for (int i = first; i < first + count; i++)
+	for (int i = arguments->first; i < arguments->first + arguments->count; i++)
 		if (in_full)
 		{
 			struct varlena *full = PG_DETOAST_DATUM(PG_GETARG_DATUM(i));
@@ -165,7 +220,7 @@ add_key(PreparedSet *set, FunctionCallInfo fcinfo, int first, int count, bool in
 		}
 		else
 		{
-			Value given = as_given(fcinfo, i);
+			Value given = as_given(arguments, i);
 
 			appendBinaryStringInfo(&key, given.data, (int) given.length);
 		}
@@ -197,44 +252,84 @@ prepare_object(PreparedSet *set, FunctionCallInfo fcinfo)
 
 /* Returns the key of the arguments as they were given, which now has an object. */
 static uint32
-find_object(PreparedSet *set, FunctionCallInfo fcinfo, int first, int count)
+find_object(PreparedSet *set, const Arguments *arguments)
 {
 	set->is_changing = true;
 	if (set->budget == NULL)
 		begin_objects(set);
 
-	uint32 given = add_key(set, fcinfo, first, count, false);
-	uint32 full = set->objects[given] ? given : add_key(set, fcinfo, first, count, true);
+	uint32 given = add_key(set, arguments, false);
+	uint32 full = set->objects[given] ? given : add_key(set, arguments, true);
 
 	if (set->objects[full] == NULL && set->first_bytes > 0 && is_crowded(set, 0))
 	{
 		drop_objects(set);
-		return find_object(set, fcinfo, first, count);
+		return find_object(set, arguments);
 	}
 	if (set->objects[full] == NULL)
-		set->objects[full] = prepare_object(set, fcinfo);
+		set->objects[full] = prepare_object(set, arguments->fcinfo);
 	set->objects[given] = set->objects[full];
 	set->is_changing = false;
 	return given;
 }
 
-void *
-prepared_arguments(FunctionCallInfo fcinfo, int first, int count, PrepareArguments prepare)
+static void *
+object_for(const Arguments *arguments, PrepareArguments prepare)
 {
-	FmgrInfo *function = fcinfo->flinfo;
-	CallSite *site =
-		function->fn_extra ? function->fn_extra : begin_site(function, first, count, prepare);
+	FmgrInfo *function = arguments->fcinfo->flinfo;
+	CallSite *site = function->fn_extra ? function->fn_extra : begin_site(arguments, prepare);
 	PreparedSet *set = site->set;
 
 	if (set->budget && (set->is_changing || is_crowded(set, set->first_bytes)))
 		drop_objects(set);
 	if (site->object && site->drops == set->drops &&
-		(site->is_constant || is_key(name_set_name(&set->keys, site->key), fcinfo, first, count)))
+		(site->is_constant || is_key(name_set_name(&set->keys, site->key), arguments)))
 		return site->object;
 	site->object = NULL;
-	site->key = find_object(set, fcinfo, first, count);
+	site->key = find_object(set, arguments);
 	site->drops = set->drops;
 	return site->object = set->objects[site->key];
+}
+
+void *
+prepared_arguments(FunctionCallInfo fcinfo, int first, int count, PrepareArguments prepare)
+{
+	return object_for(&(Arguments){fcinfo, first, .count = count}, prepare);
+}
+
+void *
+prepared_by_fingerprint(FunctionCallInfo fcinfo, int number, Value fingerprint,
+						PrepareArguments prepare)
+{
+	return object_for(&(Arguments){fcinfo, number, 1, fingerprint}, prepare);
+}
+
+/*
+ * The first result is made before any call can show that the context is a statement's, so it is
+ * kept in case one does. Results are never dropped, since the executor may still point to them.
+ */
+Datum
+prepared_result(FunctionCallInfo fcinfo, PGFunction make)
+{
+	PreparedSet *set = find_set(fcinfo->flinfo->fn_mcxt, NULL, make);
+
+	if (set->budget == NULL)
+		begin_objects(set);
+	else if (!is_statement(set->query))
+		return make(fcinfo);
+
+	uint32 key = add_key(set, &(Arguments){fcinfo, .count = PG_NARGS()}, false);
+
+	if (set->objects[key])
+		PG_RETURN_POINTER(set->objects[key]);
+
+	Datum result = make(fcinfo);
+	const void *made = DatumGetPointer(result);
+
+	if (!fcinfo->isnull && !is_crowded(set, 0))
+		set->objects[key] =
+			memcpy(budget_alloc(set->budget, VARSIZE_ANY(made)), made, VARSIZE_ANY(made));
+	return result;
 }
 
 void
