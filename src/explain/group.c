@@ -49,8 +49,7 @@ group_compare(const void *x, const void *y, void *unused)
 	return 0;
 }
 
-/* A bit for each of 64 bins that the test selects. Bins are under 128, so no sum leaves its byte.
- */
+/* Sets a bit for each of 64 cases that passes. Bins are under 128, so no sum leaves its byte. */
 static inline uint64
 select_bins(const uint8 *codes, const CaseTest *test)
 {

@@ -145,8 +145,7 @@ outcomes_create(Workers *workers, const double *values, uint32 count)
 				errmsg("source has more than %d cases with an outcome", MAX_EXPLAINED_CASES),
 				errhint("Read a part of it, with a query as the source."));
 
-	/* The range is halved so that it cannot overflow, and is spread over all that a sum can hold.
-	 */
+	/* The range is halved so that it cannot overflow, and scaled to what a sum can hold. */
 	OutcomeRanks ranking = set_scores(workers, &outcomes);
 	double half_range = Max(ranking.greatest / 2 - ranking.least / 2, DBL_MIN);
 	double fixed_range = ldexp(1, 61 - pg_leftmost_one_pos64(cases | 1));

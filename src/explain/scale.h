@@ -56,8 +56,7 @@ extern int64 key_of_decimal(Value digits);
 /* It is 0 for a type with no scale. */
 extern int64 key_of_datum(Datum datum, Oid type, Scratch *scratch);
 
-/* The digits that give a floating key, or NULL if no digits select just the values with that key.
- */
+/* Writes a floating key as a number. Returns NULL if none selects just the values with that key. */
 extern char *key_digits(KeyScale scale, int64 key);
 
 /* Says whether the key stands for one value, which can be written down. */

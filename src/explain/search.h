@@ -7,8 +7,7 @@
 
 #include "explain/candidates.h"
 
-/* Collective. They come sorted. Those of over two tests have yet to show that they need them all.
- */
+/* Collective. The groups come sorted. One of over two tests may still have a needless test. */
 extern GroupCandidates search_groups(const FeatureSet *set, int max_conditions);
 
 #endif

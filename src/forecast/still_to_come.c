@@ -87,7 +87,9 @@ refuse_work(void)
 			errhint("Train it on cases of fewer events, and check that case_id tells them apart."));
 }
 
-/* Gives each state its chance that the activity comes, and after it what `rest` has the chances of.
+/*
+ * Gives each state its chance that the activity comes, followed by the rest of the list. `rest` has
+ * each state's chance of that rest alone.
  */
 static void
 solve(const Forecast *forecast, uint32 activity, const double *rest, double *chances,
@@ -121,8 +123,7 @@ solve(const Forecast *forecast, uint32 activity, const double *rest, double *cha
 	budget_free(budget, reaches);
 }
 
-/* Returns each state's chance of the whole list, and then each one's chance of all but its first.
- */
+/* Returns each state's chance of the whole list, and then of the list without its first. */
 static const double *
 chances_by_state(Chances *chances, const uint32 *activities, int count)
 {

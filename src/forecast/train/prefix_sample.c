@@ -7,8 +7,7 @@
 #include "forecast/train/kept_cases.h"
 #include "forecast/train/prefix_sample.h"
 
-/* The prefixes that are drawn for all the contexts, and the most and the fewest for a common one.
- */
+/* In prefixes. One context's limit falls from the largest to the smallest until the whole fits. */
 #define WHOLE_SAMPLE 200000
 #define LARGEST_SAMPLE 16384
 #define SMALLEST_SAMPLE 256
