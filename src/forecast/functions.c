@@ -9,7 +9,6 @@
 #include "engine/call/prepared_arguments.h"
 #include "engine/call/result.h"
 #include "engine/call/trace_arguments.h"
-#include "forecast/form/fingerprint.h"
 #include "forecast/form/forecast_json.h"
 #include "forecast/scoring.h"
 #include "forecast/still_to_come.h"
@@ -57,8 +56,7 @@ make_forecast(PG_FUNCTION_ARGS)
 	(void) traces_run(&request, &job, budget);
 	ereport(DEBUG2, errmsg_internal("trained a forecast"));
 	fcinfo->isnull = forecast == NULL;
-	return result_pointer(forecast ? fingerprint_append(forecast_to_json(forecast, budget)) : NULL,
-						  budget);
+	return result_pointer(forecast ? forecast_to_json(forecast, budget) : NULL, budget);
 }
 
 SQL_FUNCTION(eventmine_train_forecast);
@@ -148,8 +146,7 @@ static Chances *
 begin_answer(FunctionCallInfo fcinfo)
 {
 	TraceView trace = argument_trace(fcinfo, ARG_TRACE);
-	Chances *chances = prepared_by_fingerprint(
-		fcinfo, ARG_FORECAST, fingerprint_of(PG_GETARG_DATUM(ARG_FORECAST)), prepare_forecast);
+	Chances *chances = prepared_arguments(fcinfo, ARG_FORECAST, 1, prepare_forecast);
 
 	prepared_arguments_begin_change(fcinfo);
 	forecaster_read_trace(chances->forecaster, &trace);

@@ -160,16 +160,15 @@ class ForecastAnswers(TraceTest):
                 rows.append(self.db.rows(query, PATH))
             self.assertEqual(*rows)
 
-    def test_a_forecast_in_memory_is_not_compared_for_each_row(self):
+    def test_a_forecast_in_a_parameter_is_not_compared_for_each_row(self):
         """The long name makes it 4MB, so comparing would take a minute."""
         self.load_traces([[Event("a"), Event("b" * 4_000_000)]])
         rows = "(SELECT '[]'::trace AS trace FROM generate_series(1, 200000) OFFSET 0) rows"
         asking = f"SELECT count(chance_of(trace, {{}}, 'a')) FROM {rows}".format
         with within_cpu_seconds(self.db, 10):
             self.db.run(f"""{PATH} SET plan_cache_mode = force_generic_plan;
-                {asking("(SELECT train_forecast('t'))")};
                 PREPARE asking(jsonb) AS {asking("$1")};
-                EXECUTE asking(train_forecast('t')::text::jsonb);
+                EXECUTE asking(train_forecast('t'));
                 DEALLOCATE asking""")
 
     def test_a_changed_forecast_is_not_taken_for_the_trained_one(self):

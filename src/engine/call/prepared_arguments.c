@@ -3,6 +3,7 @@
 #include "lib/ilist.h"
 #include "lib/stringinfo.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "base/containers/name_set.h"
@@ -13,7 +14,6 @@ typedef struct Arguments
 	FunctionCallInfo fcinfo;
 	int first;
 	int count;
-	Value fingerprint;
 } Arguments;
 
 /* The objects of one query and one maker. They share a budget, and are dropped together. */
@@ -172,15 +172,10 @@ is_crowded(const PreparedSet *set, uint64 beyond)
 
 /* A pointer to a value in memory, unlike one into a TOAST table, may later point to another. */
 static Value
-as_given(const Arguments *arguments, int number)
+as_given(FunctionCallInfo fcinfo, int number)
 {
-	FunctionCallInfo fcinfo = arguments->fcinfo;
 	const struct varlena *given = (struct varlena *) PG_GETARG_POINTER(number);
 
-	if (arguments->fingerprint.data)
-		return arguments->fingerprint;
-	if (PG_ARGISNULL(number))
-		return (Value){.data = "\0\0\0", .length = VARHDRSZ};
 	if (VARATT_IS_EXTERNAL_NON_EXPANDED(given) ? !VARATT_IS_EXTERNAL_ONDISK(given)
 											   : VARATT_IS_EXTERNAL(given))
 		given = PG_DETOAST_DATUM_PACKED(PG_GETARG_DATUM(number));
@@ -193,7 +188,7 @@ is_key(Value key, const Arguments *arguments)
 {
 	for (int i = arguments->first; i < arguments->first + arguments->count; i++)
 	{
-		Value given = as_given(arguments, i);
+		Value given = as_given(arguments->fcinfo, i);
 
 		if (given.length > key.length || memcmp(key.data, given.data, given.length) != 0)
 			return false;
@@ -202,11 +197,31 @@ is_key(Value key, const Arguments *arguments)
 	return true;
 }
 
+static void
+append_value(StringInfo key, Value value)
+{
+	appendBinaryStringInfo(key, value.data, (int) value.length);
+}
+
+/* Frees the key's text, and returns its number. */
 static uint32
-add_key(PreparedSet *set, const Arguments *arguments, bool in_full)
+add_key(PreparedSet *set, StringInfo key)
+{
+	uint32 known = name_set_count(&set->keys);
+
+	budget_reserve(set->budget, set->objects, set->capacity, known + 1);
+	set->objects[known] = NULL;
+
+	uint32 number = name_set_add(&set->keys, (Value){.data = key->data, .length = key->len});
+
+	pfree(key->data);
+	return number;
+}
+
+static uint32
+add_arguments(PreparedSet *set, const Arguments *arguments, bool in_full)
 {
 	FunctionCallInfo fcinfo = arguments->fcinfo;
-	uint32 known = name_set_count(&set->keys);
 	StringInfoData key;
 
 	initStringInfo(&key);
@@ -219,18 +234,8 @@ add_key(PreparedSet *set, const Arguments *arguments, bool in_full)
 			PG_FREE_IF_COPY(full, i);
 		}
 		else
-		{
-			Value given = as_given(arguments, i);
-
-			appendBinaryStringInfo(&key, given.data, (int) given.length);
-		}
-	budget_reserve(set->budget, set->objects, set->capacity, known + 1);
-	set->objects[known] = NULL;
-
-	uint32 number = name_set_add(&set->keys, (Value){.data = key.data, .length = key.len});
-
-	pfree(key.data);
-	return number;
+			append_value(&key, as_given(fcinfo, i));
+	return add_key(set, &key);
 }
 
 /* What `prepare` leaves in the context by palloc() counts too. */
@@ -258,8 +263,8 @@ find_object(PreparedSet *set, const Arguments *arguments)
 	if (set->budget == NULL)
 		begin_objects(set);
 
-	uint32 given = add_key(set, arguments, false);
-	uint32 full = set->objects[given] ? given : add_key(set, arguments, true);
+	uint32 given = add_arguments(set, arguments, false);
+	uint32 full = set->objects[given] ? given : add_arguments(set, arguments, true);
 
 	if (set->objects[full] == NULL && set->first_bytes > 0 && is_crowded(set, 0))
 	{
@@ -273,35 +278,44 @@ find_object(PreparedSet *set, const Arguments *arguments)
 	return given;
 }
 
-static void *
-object_for(const Arguments *arguments, PrepareArguments prepare)
+void *
+prepared_arguments(FunctionCallInfo fcinfo, int first, int count, PrepareArguments prepare)
 {
-	FmgrInfo *function = arguments->fcinfo->flinfo;
-	CallSite *site = function->fn_extra ? function->fn_extra : begin_site(arguments, prepare);
+	const Arguments arguments = {fcinfo, first, count};
+	FmgrInfo *function = fcinfo->flinfo;
+	CallSite *site = function->fn_extra ? function->fn_extra : begin_site(&arguments, prepare);
 	PreparedSet *set = site->set;
 
 	if (set->budget && (set->is_changing || is_crowded(set, set->first_bytes)))
 		drop_objects(set);
 	if (site->object && site->drops == set->drops &&
-		(site->is_constant || is_key(name_set_name(&set->keys, site->key), arguments)))
+		(site->is_constant || is_key(name_set_name(&set->keys, site->key), &arguments)))
 		return site->object;
 	site->object = NULL;
-	site->key = find_object(set, arguments);
+	site->key = find_object(set, &arguments);
 	site->drops = set->drops;
 	return site->object = set->objects[site->key];
 }
 
-void *
-prepared_arguments(FunctionCallInfo fcinfo, int first, int count, PrepareArguments prepare)
+static uint32
+add_call(PreparedSet *set, FunctionCallInfo fcinfo)
 {
-	return object_for(&(Arguments){fcinfo, first, .count = count}, prepare);
-}
+	StringInfoData key;
 
-void *
-prepared_by_fingerprint(FunctionCallInfo fcinfo, int number, Value fingerprint,
-						PrepareArguments prepare)
-{
-	return object_for(&(Arguments){fcinfo, number, 1, fingerprint}, prepare);
+	initStringInfo(&key);
+	for (int i = 0; i < PG_NARGS(); i++)
+	{
+		Datum argument = PG_GETARG_DATUM(i);
+
+		appendStringInfoChar(&key, PG_ARGISNULL(i));
+		if (PG_ARGISNULL(i))
+			continue;
+		if (get_typbyval(get_fn_expr_argtype(fcinfo->flinfo, i)))
+			appendBinaryStringInfo(&key, (const char *) &argument, sizeof(argument));
+		else
+			append_value(&key, as_given(fcinfo, i));
+	}
+	return add_key(set, &key);
 }
 
 /*
@@ -311,6 +325,10 @@ prepared_by_fingerprint(FunctionCallInfo fcinfo, int number, Value fingerprint,
 Datum
 prepared_result(FunctionCallInfo fcinfo, PGFunction make)
 {
+	/* A call through the protocol's fast path has no expression, which has the arguments' types. */
+	if (fcinfo->flinfo->fn_expr == NULL)
+		return make(fcinfo);
+
 	PreparedSet *set = find_set(fcinfo->flinfo->fn_mcxt, NULL, make);
 
 	if (set->budget == NULL)
@@ -318,7 +336,7 @@ prepared_result(FunctionCallInfo fcinfo, PGFunction make)
 	else if (!is_statement(set->query))
 		return make(fcinfo);
 
-	uint32 key = add_key(set, &(Arguments){fcinfo, .count = PG_NARGS()}, false);
+	uint32 key = add_call(set, fcinfo);
 
 	if (set->objects[key])
 		PG_RETURN_POINTER(set->objects[key]);

@@ -12,7 +12,6 @@
 #include "fmgr.h"
 
 #include "base/memory/budget.h"
-#include "base/memory/value.h"
 
 /* It runs in the budget's context, which has the object and whatever that grows by later. */
 typedef void *(*PrepareArguments)(FunctionCallInfo fcinfo, Budget *budget);
@@ -25,17 +24,10 @@ extern void *prepared_arguments(FunctionCallInfo fcinfo, int first, int count,
 								PrepareArguments prepare);
 
 /*
- * Likewise for one argument. If the fingerprint has data, that is compared in place of the
- * argument. It must begin with four zero bytes, as no value does.
- */
-extern void *prepared_by_fingerprint(FunctionCallInfo fcinfo, int number, Value fingerprint,
-									 PrepareArguments prepare);
-
-/*
- * For a stable function that makes what the calls above take. The planner moves it out of a WITH or
- * a subquery into those calls, where it would run for each row. This calls it once for each set of
- * arguments instead, while the results fit in a quarter of the memory. Its arguments and its result
- * must be of varying length, or null.
+ * For a stable function whose result leads to such an argument, as a tree or a forecast does. The
+ * planner moves it out of a WITH or a subquery into the calls above, where it would run for each
+ * row. This calls it once for each set of arguments instead, while the results fit in a quarter of
+ * the memory. The result must be of varying length, and so must any argument passed by reference.
  */
 extern Datum prepared_result(FunctionCallInfo fcinfo, PGFunction make);
 
