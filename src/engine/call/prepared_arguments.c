@@ -2,19 +2,34 @@
 
 #include "lib/ilist.h"
 #include "lib/stringinfo.h"
-#include "nodes/primnodes.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "base/containers/name_set.h"
 #include "engine/call/prepared_arguments.h"
 
-/* The objects of one query and one `prepare`. They share a budget, and are dropped together. */
+typedef struct Arguments
+{
+	FunctionCallInfo fcinfo;
+	int first;
+	int count;
+} Arguments;
+
+/* The objects of one query and one maker. They share a budget, and are dropped together. */
 typedef struct PreparedSet
 {
 	MemoryContext query;
-	PrepareArguments prepare;
+	PrepareArguments prepare; /* one of these two is NULL */
+	PGFunction make;
 	dlist_node link;
 	MemoryContextCallback unlink;
+
+	/*
+	 * Some call takes a column, so the context lasts for one statement. That of an expression in
+	 * PL/pgSQL lasts longer, and meanwhile its parameters, the tables and the role can change.
+	 */
+	bool is_statement;
 
 	Budget *budget; /* NULL while there are no objects */
 
@@ -50,7 +65,7 @@ unlink_set(void *set)
 }
 
 static PreparedSet *
-find_set(MemoryContext query, PrepareArguments prepare)
+find_set(MemoryContext query, PrepareArguments prepare, PGFunction make)
 {
 	dlist_iter known;
 
@@ -58,37 +73,71 @@ find_set(MemoryContext query, PrepareArguments prepare)
 	{
 		PreparedSet *set = dlist_container(PreparedSet, link, known.cur);
 
-		if (set->query == query && set->prepare == prepare)
+		if (set->query == query && set->prepare == prepare && set->make == make)
 			return set;
 	}
 
 	PreparedSet *set = MemoryContextAlloc(query, sizeof(PreparedSet));
 
-	*set = (PreparedSet){query, prepare, .unlink = {.func = unlink_set, .arg = set}};
+	*set = (PreparedSet){query, prepare, make, .unlink = {.func = unlink_set, .arg = set}};
 	MemoryContextRegisterResetCallback(query, &set->unlink);
 	dlist_push_head(&all_sets, &set->link);
 	return set;
 }
 
-/* A parameter is not enough: in PL/pgSQL it changes while the call's fn_extra stays. */
 static bool
-are_constants(const Node *call, int first, int count)
+is_statement(MemoryContext query)
+{
+	dlist_iter known;
+
+	dlist_foreach(known, &all_sets)
+	{
+		const PreparedSet *set = dlist_container(PreparedSet, link, known.cur);
+
+		if (set->query == query && set->is_statement)
+			return true;
+	}
+	return false;
+}
+
+static bool
+is_parameter(const Node *node, ParamKind kind)
+{
+	return IsA(node, Param) && ((const Param *) node)->paramkind == kind;
+}
+
+/* A column of an outer row has become a parameter of the executor. */
+static bool
+takes_column(Node *node, void *unused)
+{
+	return node && (IsA(node, Var) || is_parameter(node, PARAM_EXEC) ||
+					expression_tree_walker(node, takes_column, NULL));
+}
+
+static bool
+are_constants(const PreparedSet *set, const Node *call, const Arguments *arguments)
 {
 	if (call == NULL || !IsA(call, FuncExpr))
 		return false;
-	for (int i = first; i < first + count; i++)
-		if (!IsA(list_nth(((const FuncExpr *) call)->args, i), Const))
+	for (int i = arguments->first; i < arguments->first + arguments->count; i++)
+	{
+		const Node *argument = list_nth(((const FuncExpr *) call)->args, i);
+
+		if (!IsA(argument, Const) && !(set->is_statement && is_parameter(argument, PARAM_EXTERN)))
 			return false;
+	}
 	return true;
 }
 
 static CallSite *
-begin_site(FmgrInfo *function, int first, int count, PrepareArguments prepare)
+begin_site(const Arguments *arguments, PrepareArguments prepare)
 {
+	FmgrInfo *function = arguments->fcinfo->flinfo;
+	PreparedSet *set = find_set(function->fn_mcxt, prepare, NULL);
 	CallSite *site = MemoryContextAlloc(function->fn_mcxt, sizeof(CallSite));
 
-	*site = (CallSite){.set = find_set(function->fn_mcxt, prepare),
-					   .is_constant = are_constants(function->fn_expr, first, count)};
+	set->is_statement |= takes_column(function->fn_expr, NULL);
+	*site = (CallSite){set, .is_constant = are_constants(set, function->fn_expr, arguments)};
 	return function->fn_extra = site;
 }
 
@@ -135,11 +184,11 @@ as_given(FunctionCallInfo fcinfo, int number)
 
 /* Each value has its own length in its header, so the values can lie end to end. */
 static bool
-is_key(Value key, FunctionCallInfo fcinfo, int first, int count)
+is_key(Value key, const Arguments *arguments)
 {
-	for (int i = first; i < first + count; i++)
+	for (int i = arguments->first; i < arguments->first + arguments->count; i++)
 	{
-		Value given = as_given(fcinfo, i);
+		Value given = as_given(arguments->fcinfo, i);
 
 		if (given.length > key.length || memcmp(key.data, given.data, given.length) != 0)
 			return false;
@@ -148,14 +197,35 @@ is_key(Value key, FunctionCallInfo fcinfo, int first, int count)
 	return true;
 }
 
+static void
+append_value(StringInfo key, Value value)
+{
+	appendBinaryStringInfo(key, value.data, (int) value.length);
+}
+
+/* Frees the key's text, and returns its number. */
 static uint32
-add_key(PreparedSet *set, FunctionCallInfo fcinfo, int first, int count, bool in_full)
+add_key(PreparedSet *set, StringInfo key)
 {
 	uint32 known = name_set_count(&set->keys);
+
+	budget_reserve(set->budget, set->objects, set->capacity, known + 1);
+	set->objects[known] = NULL;
+
+	uint32 number = name_set_add(&set->keys, (Value){.data = key->data, .length = key->len});
+
+	pfree(key->data);
+	return number;
+}
+
+static uint32
+add_arguments(PreparedSet *set, const Arguments *arguments, bool in_full)
+{
+	FunctionCallInfo fcinfo = arguments->fcinfo;
 	StringInfoData key;
 
 	initStringInfo(&key);
-	for (int i = first; i < first + count; i++)
+	for (int i = arguments->first; i < arguments->first + arguments->count; i++)
 		if (in_full)
 		{
 			struct varlena *full = PG_DETOAST_DATUM(PG_GETARG_DATUM(i));
@@ -164,18 +234,8 @@ add_key(PreparedSet *set, FunctionCallInfo fcinfo, int first, int count, bool in
 			PG_FREE_IF_COPY(full, i);
 		}
 		else
-		{
-			Value given = as_given(fcinfo, i);
-
-			appendBinaryStringInfo(&key, given.data, (int) given.length);
-		}
-	budget_reserve(set->budget, set->objects, set->capacity, known + 1);
-	set->objects[known] = NULL;
-
-	uint32 number = name_set_add(&set->keys, (Value){.data = key.data, .length = key.len});
-
-	pfree(key.data);
-	return number;
+			append_value(&key, as_given(fcinfo, i));
+	return add_key(set, &key);
 }
 
 /* What `prepare` leaves in the context by palloc() counts too. */
@@ -197,22 +257,22 @@ prepare_object(PreparedSet *set, FunctionCallInfo fcinfo)
 
 /* Returns the key of the arguments as they were given, which now has an object. */
 static uint32
-find_object(PreparedSet *set, FunctionCallInfo fcinfo, int first, int count)
+find_object(PreparedSet *set, const Arguments *arguments)
 {
 	set->is_changing = true;
 	if (set->budget == NULL)
 		begin_objects(set);
 
-	uint32 given = add_key(set, fcinfo, first, count, false);
-	uint32 full = set->objects[given] ? given : add_key(set, fcinfo, first, count, true);
+	uint32 given = add_arguments(set, arguments, false);
+	uint32 full = set->objects[given] ? given : add_arguments(set, arguments, true);
 
 	if (set->objects[full] == NULL && set->first_bytes > 0 && is_crowded(set, 0))
 	{
 		drop_objects(set);
-		return find_object(set, fcinfo, first, count);
+		return find_object(set, arguments);
 	}
 	if (set->objects[full] == NULL)
-		set->objects[full] = prepare_object(set, fcinfo);
+		set->objects[full] = prepare_object(set, arguments->fcinfo);
 	set->objects[given] = set->objects[full];
 	set->is_changing = false;
 	return given;
@@ -221,20 +281,73 @@ find_object(PreparedSet *set, FunctionCallInfo fcinfo, int first, int count)
 void *
 prepared_arguments(FunctionCallInfo fcinfo, int first, int count, PrepareArguments prepare)
 {
+	const Arguments arguments = {fcinfo, first, count};
 	FmgrInfo *function = fcinfo->flinfo;
-	CallSite *site =
-		function->fn_extra ? function->fn_extra : begin_site(function, first, count, prepare);
+	CallSite *site = function->fn_extra ? function->fn_extra : begin_site(&arguments, prepare);
 	PreparedSet *set = site->set;
 
 	if (set->budget && (set->is_changing || is_crowded(set, set->first_bytes)))
 		drop_objects(set);
 	if (site->object && site->drops == set->drops &&
-		(site->is_constant || is_key(name_set_name(&set->keys, site->key), fcinfo, first, count)))
+		(site->is_constant || is_key(name_set_name(&set->keys, site->key), &arguments)))
 		return site->object;
 	site->object = NULL;
-	site->key = find_object(set, fcinfo, first, count);
+	site->key = find_object(set, &arguments);
 	site->drops = set->drops;
 	return site->object = set->objects[site->key];
+}
+
+static uint32
+add_call(PreparedSet *set, FunctionCallInfo fcinfo)
+{
+	StringInfoData key;
+
+	initStringInfo(&key);
+	for (int i = 0; i < PG_NARGS(); i++)
+	{
+		Datum argument = PG_GETARG_DATUM(i);
+
+		appendStringInfoChar(&key, PG_ARGISNULL(i));
+		if (PG_ARGISNULL(i))
+			continue;
+		if (get_typbyval(get_fn_expr_argtype(fcinfo->flinfo, i)))
+			appendBinaryStringInfo(&key, (const char *) &argument, sizeof(argument));
+		else
+			append_value(&key, as_given(fcinfo, i));
+	}
+	return add_key(set, &key);
+}
+
+/*
+ * The first result is made before any call can show that the context is a statement's, so it is
+ * kept in case one does. Results are never dropped, since the executor may still point to them.
+ */
+Datum
+prepared_result(FunctionCallInfo fcinfo, PGFunction make)
+{
+	/* A call through the protocol's fast path has no expression, which has the arguments' types. */
+	if (fcinfo->flinfo->fn_expr == NULL)
+		return make(fcinfo);
+
+	PreparedSet *set = find_set(fcinfo->flinfo->fn_mcxt, NULL, make);
+
+	if (set->budget == NULL)
+		begin_objects(set);
+	else if (!is_statement(set->query))
+		return make(fcinfo);
+
+	uint32 key = add_call(set, fcinfo);
+
+	if (set->objects[key])
+		PG_RETURN_POINTER(set->objects[key]);
+
+	Datum result = make(fcinfo);
+	const void *made = DatumGetPointer(result);
+
+	if (!fcinfo->isnull && !is_crowded(set, 0))
+		set->objects[key] =
+			memcpy(budget_alloc(set->budget, VARSIZE_ANY(made)), made, VARSIZE_ANY(made));
+	return result;
 }
 
 void
