@@ -210,11 +210,11 @@ aligner_shrink(Aligner *aligner)
 						 .estimate = aligner->estimate,
 						 .cheapest_run = aligner->cheapest_run,
 						 .budget = budget,
-						 .frontier.budget = budget};
+						 .frontier.budget = budget,
+						 .visited = pair_table_create(budget)};
 	if (aligner->estimate == NULL)
 		return;
 	estimate_use_budget(aligner->estimate, budget);
-	aligner->visited = pair_table_create(budget);
 	aligner->successors = successors_create(aligner->net, aligner->estimate, budget);
 	aligner->shortcuts = shortcuts_begin(aligner->successors);
 	aligner->endings = endings_begin(aligner->successors);
