@@ -180,6 +180,7 @@ eventmine_create_episode_stream(PG_FUNCTION_ARGS)
 				errmsg("max_wait must be 0 or more, not %lld", (long long) stream.max_wait));
 	request_check_lengths(&stream.request, budget);
 	stream_create(&stream);
+	stream_cache_forget(stream.name);
 	budget_destroy(budget);
 	PG_RETURN_VOID();
 }

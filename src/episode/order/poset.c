@@ -10,7 +10,8 @@ typedef struct Linking
 {
 	const PosetMaker *maker;
 	Poset *poset;
-	uint32 *causes; /* of the current event */
+	uint32 *last_of_chain; /* its last event so far, plus 1 */
+	uint32 *causes;        /* of the current event */
 	Size cause_capacity;
 	uint32 edge_count;
 	Size edge_capacity;
@@ -103,23 +104,26 @@ number_events(const PosetMaker *maker, Poset *poset, const uint32 *rows)
 	}
 }
 
+/* `previous` is the event before this one in its chain, plus 1, or 0. */
 static uint32
-gather_causes(Linking *linking, uint32 event)
+gather_causes(Linking *linking, uint32 event, uint32 previous)
 {
 	const Causality *causality = linking->maker->causality;
-	uint32 row = linking->poset->row[event];
+	const RowLinks *links = &causality->links[linking->poset->row[event]];
 	uint32 count = 0;
 
 	budget_reserve(linking->poset->budget, linking->causes, linking->cause_capacity,
-				   causality_count(causality, row));
-	for (uint32 nth = 0; nth < causality_count(causality, row); nth++)
+				   (Size) links->cause_count + 1);
+	for (uint32 nth = 0; nth < links->cause_count; nth++)
 	{
-		uint32 cause = linking->maker->event_of_row[causality_nth(causality, row, nth)];
+		uint32 cause = linking->maker->event_of_row[causality->causes[links->first_cause + nth]];
 
 		Assert(cause <= event);
 		if (cause > 0)
 			linking->causes[count++] = cause - 1;
 	}
+	if (previous > 0)
+		linking->causes[count++] = previous - 1;
 	return count;
 }
 
@@ -154,10 +158,10 @@ merge_clock(uint32 *restrict clock, const uint32 *restrict known, Size columns)
  * that the clock already covers is implied by a later one, and gets no edge.
  */
 static Size
-link_event(Linking *linking, uint32 event, uint32 columns)
+link_event(Linking *linking, uint32 event, uint32 previous, uint32 columns)
 {
 	Poset *poset = linking->poset;
-	uint32 count = gather_causes(linking, event);
+	uint32 count = gather_causes(linking, event, previous);
 	uint32 *causes = linking->causes;
 
 	if (count == 0)
@@ -209,7 +213,11 @@ link_case(Linking *linking, PosetCase *one, uint32 *chain_of_event)
 
 		poset->column[event] = maker->column_of_chain[chain] - 1;
 		chain_of_event[event] = one->first_chain + poset->column[event];
-		poset->clock_place[event] = link_event(linking, event, one->chain_count);
+
+		uint32 *last = &linking->last_of_chain[chain_of_event[event]];
+
+		poset->clock_place[event] = link_event(linking, event, *last, one->chain_count);
+		*last = event + 1;
 		poset->before.starts[event + 1] = linking->edge_count;
 		if (one->is_total && event > one->first_event)
 			one->is_total =
@@ -274,7 +282,7 @@ link_events(const PosetMaker *maker, Poset *poset, uint32 chain_count)
 {
 	Budget *budget = poset->budget;
 	uint32 *chain_of_event = budget_array(budget, uint32, poset->events);
-	Linking linking = {.maker = maker, .poset = poset};
+	Linking linking = {.maker = maker, .poset = poset, .last_of_chain = budget_array0(budget, uint32, chain_count)};
 
 	effort_phase(maker->effort, "finding the vector clocks",
 				 "Give a case_id, so that each event meets fewer origins.");
@@ -287,6 +295,7 @@ link_events(const PosetMaker *maker, Poset *poset, uint32 chain_count)
 		link_case(&linking, &poset->cases[number], chain_of_event);
 	poset->chains = buckets_fill(budget, chain_of_event, NULL, poset->events, chain_count);
 	budget_free(budget, chain_of_event);
+	budget_free(budget, linking.last_of_chain);
 	budget_free(budget, linking.causes);
 	reverse_edges(poset);
 }

@@ -72,7 +72,10 @@ typedef struct PosetMaker
 
 extern PosetMaker *poset_maker_create(const Causality *causality, Bounds bounds, Effort *effort);
 
-/* The rows must be in a topological order. If two are there, every row between them must be too. */
+/*
+ * The rows must be in a topological order. Two rows of one chain always keep their order. Any other
+ * two lose it if a row that links them is left out.
+ */
 extern Poset *poset_make(const PosetMaker *maker, const uint32 *rows, uint32 count, Budget *budget);
 
 /* By other column: the last event that is before this one, plus 1, or 0. */

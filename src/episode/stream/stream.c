@@ -335,6 +335,7 @@ find_within_block(const Appending *append, const uint32 *line, uint32 count, uin
 	uint32 slid = now - Min(now, last_events);
 
 	if (now < before || now / block != before / block || slid - slid % block != referred ||
+		now % block >= count ||
 		append->states[line[count - now % block - 1]].place != nearby->block_end)
 		return false;
 	*window =
@@ -360,6 +361,10 @@ slide(Appending *append)
 	uint32 unread = append->nearby ? append->nearby->unread : 0;
 	WindowRule rule = request->window;
 	Window window;
+
+	/* A block of both kinds of row might not be in a topological order. */
+	if (referred != 0 && referred != rule.drift_block)
+		stream_refuse_damaged(append->stream, "has a reference block of the wrong size");
 
 	/* The unread rows stay in the window, which leaves that much less room for the others. */
 	rule.last_events -= rule.drift_block == 0 ? unread : 0;

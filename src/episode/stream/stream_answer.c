@@ -16,7 +16,7 @@ stream_answer_create(const EpisodeTree *tree, const uint32 *supports, uint64 min
 {
 	NameSet *used = budget_alloc(budget, sizeof(NameSet));
 	uint32 *number_of = budget_array(budget, uint32, name_count);
-	uint32 *copy_of = budget_array(budget, uint32, tree->count);
+	uint32 *copy_of = budget_array0(budget, uint32, tree->count);
 	uint32 *frequent = budget_array(budget, uint32, tree->count);
 	uint32 count = 0;
 
@@ -37,7 +37,6 @@ stream_answer_create(const EpisodeTree *tree, const uint32 *supports, uint64 min
 	SharedNames sorted = shared_names_create(workers_alone(budget, progress_create()), used);
 	StreamAnswer answer = {episode_tree_create(min_support, sorted.count, 0, budget), sorted.names};
 
-	copy_of[TREE_ROOT] = TREE_ROOT;
 	for (const uint32 *node = frequent; node < frequent + count; node++)
 	{
 		uint32 prefix = tree->nodes[*node].prefix;

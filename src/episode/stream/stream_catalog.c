@@ -11,6 +11,7 @@
 #include "base/table/query.h"
 #include "base/text/excerpt.h"
 #include "base/text/names.h"
+#include "engine/columns/column_set.h"
 #include "episode/stream/stream_catalog.h"
 
 #define MAX_NAME_BYTES 255
@@ -126,6 +127,14 @@ bits_of(const Stream *stream)
 		   (shape.time_kind == TIME_NUMBER) * HAS_NUMBERS;
 }
 
+void
+stream_refuse_damaged(const Stream *stream, const char *problem)
+{
+	ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+			errmsg("stream \"%s\" %s", stream->name, problem),
+			errhint("Its tables were changed directly. Drop the stream, and create it again."));
+}
+
 Stream
 stream_find(const char *name)
 {
@@ -166,6 +175,9 @@ stream_find(const char *name)
 		.writer = DatumGetTransactionId(values[19])};
 
 	query_close(cursor);
+	if (stream.window_events < 0 || stream.window_events > MAX_EVENTS || stream.decimals < 0 ||
+		stream.decimals > FRACTION_DIGITS || stream.first_place < 0)
+		stream_refuse_damaged(&stream, "has an impossible window_events, shape or first_place");
 	return stream;
 }
 

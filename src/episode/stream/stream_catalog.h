@@ -37,6 +37,13 @@ typedef struct Stream
 extern void stream_create(const Stream *stream);
 extern void stream_drop(const char *name);
 
+/*
+ * A role that may append may also change the tables directly. So whatever the code relies on is
+ * checked, and this is the error.
+ */
+extern void stream_refuse_damaged(const Stream *stream, const char *problem)
+	__attribute__((noreturn));
+
 /* Reads it under the active snapshot. */
 extern Stream stream_find(const char *name);
 

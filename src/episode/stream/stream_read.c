@@ -85,10 +85,8 @@ mine_stored_window(const Stream *stream, Budget *budget)
 	rows->count = kept;
 	budget_free(budget, stored.states);
 	if (kept < stream->window_events)
-		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-				errmsg("stream \"%s\" has only %u of the %lld events of its window", stream->name,
-					   kept, (long long) stream->window_events),
-				errhint("Its rows were changed directly. Drop it, and create it again."));
+		stream_refuse_damaged(stream, psprintf("has only %u of the %lld events of its window", kept,
+											   (long long) stream->window_events));
 
 	OrderedEvents *ordered = request_order(&request, rows);
 	uint32 *order =
