@@ -141,7 +141,7 @@ eventmine_happen_before(PG_FUNCTION_ARGS)
 	Budget *budget = budget_create();
 	OrderedEvents *ordered = read_for_order_alone(fcinfo, budget);
 
-	return_clocks(result, ordered->rows, ordering_whole_poset(ordered, budget));
+	return_clocks(result, ordered->rows, ordering_whole_poset(ordered, budget), ordered->effort);
 	budget_destroy(budget);
 	return (Datum) 0;
 }

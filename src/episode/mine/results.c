@@ -158,9 +158,10 @@ push_entry(JsonbParseState **clock, const EventRows *rows, const EventRow *row)
 	rows_push_clock_entry(rows, (ClockEntry){row->seq, row->origin}, clock);
 }
 
+/* Only the first `columns` of the event's clock are looked at. */
 static void
-return_clock(ResultSet *result, const EventRows *rows, const Poset *poset, const PosetCase *one,
-			 uint32 event)
+return_clock(ResultSet *result, const EventRows *rows, const Poset *poset, uint32 event,
+			 uint32 columns)
 {
 	const EventRow *row = &rows->rows[poset->row[event]];
 	JsonbParseState *clock = NULL;
@@ -169,7 +170,7 @@ return_clock(ResultSet *result, const EventRows *rows, const Poset *poset, const
 	return_position(result, rows, row);
 	pushJsonbValue(&clock, WJB_BEGIN_OBJECT, NULL);
 	push_entry(&clock, rows, row);
-	for (uint32 other = 0; one->chain_count > 1 && other < one->chain_count; other++)
+	for (uint32 other = 0; other < columns; other++)
 		if (other != poset->column[event] && poset_clock(poset, event)[other] > 0)
 			push_entry(&clock, rows, &rows->rows[poset->row[poset_clock(poset, event)[other] - 1]]);
 	return_json(result, pushJsonbValue(&clock, WJB_END_OBJECT, NULL));
@@ -178,16 +179,20 @@ return_clock(ResultSet *result, const EventRows *rows, const Poset *poset, const
 }
 
 void
-return_clocks(ResultSet *result, const EventRows *rows, const Poset *poset)
+return_clocks(ResultSet *result, const EventRows *rows, const Poset *poset, Effort *effort)
 {
 	result_expect(poset->events);
-	progress_phase(rows->progress, "listing the clocks", "events");
+	effort_phase(effort, "listing the clocks", FEWER_ORIGINS_HINT);
 	for (const PosetCase *one = poset->cases; one < poset->cases + poset->case_count; one++)
 		for (uint32 at = one->first_event; at < one->end_event; at++)
 		{
-			return_clock(result, rows, poset, one,
-						 one->chain_count > 1 ? poset->chains.items[at] : at);
-			progress_step(rows->progress, at);
+			uint32 event = one->chain_count > 1 ? poset->chains.items[at] : at;
+			bool has_clock = one->chain_count > 1 && poset->clock_place[event] != EMPTY_CLOCK;
+			uint32 columns = has_clock ? one->chain_count : 0;
+
+			return_clock(result, rows, poset, event, columns);
+			effort->events_done = at;
+			effort_spend(effort, 1 + columns / 4);
 		}
 }
 
@@ -213,8 +218,7 @@ sweep_ranges(ResultSet *result, const EventRows *rows, const Poset *poset, Effor
 	ChainRange *ranges = budget_array(poset->budget, ChainRange, poset->most_chains);
 	uint64 count = 0;
 
-	effort_phase(effort, "listing concurrent events",
-				 "Give a case_id, so that each event meets fewer origins.");
+	effort_phase(effort, "listing concurrent events", FEWER_ORIGINS_HINT);
 	for (const PosetCase *one = poset->cases; one < poset->cases + poset->case_count; one++)
 		for (uint32 at = one->first_event; at < one->end_event && !one->is_total; at++)
 		{

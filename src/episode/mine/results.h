@@ -30,7 +30,8 @@ extern void return_occurrences(ResultSet *result, const EventRows *rows, const E
 							   const Occurrences *occurrences);
 
 /* Both go case by case, and chain by chain. */
-extern void return_clocks(ResultSet *result, const EventRows *rows, const Poset *poset);
+extern void return_clocks(ResultSet *result, const EventRows *rows, const Poset *poset,
+						  Effort *effort);
 extern void return_concurrent(ResultSet *result, const EventRows *rows, const Poset *poset,
 							  Effort *effort);
 

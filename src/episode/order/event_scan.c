@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
 #include "base/text/blank.h"
 #include "base/text/excerpt.h"
@@ -175,6 +176,19 @@ check_clock_type(const EventScan *scan)
 						attribute_name(scan->roles->source, scan->roles->clock)));
 }
 
+/* As one id, or as a null, a list would match nothing, and the order would silently lack it. */
+static void
+refuse_list(PackedRole role)
+{
+	const char *name = role == PACKED_SENT ? "sent" : "received";
+
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("%s must be the id of one message, not an array or a JSON object", name),
+			errhint("Give each message a row of its own, with a null activity in all but one, or "
+					"give a clock. To ignore the column, pass %s => ''.",
+					name));
+}
+
 static void
 lay_out_body(EventScan *scan)
 {
@@ -242,6 +256,9 @@ event_scan_begin(Fold *fold, const Roles *roles)
 	scan->packed[PACKED_ORIGIN] = begin_named(scan, roles->origin, fields);
 	scan->packed[PACKED_SENT] = begin_named(scan, roles->sent, fields);
 	scan->packed[PACKED_RECEIVED] = begin_named(scan, roles->received, fields);
+	for (PackedRole role = PACKED_SENT; role <= PACKED_RECEIVED; role++)
+		if (scan->packed[role] && type_is_array(scan->packed[role]->type.base_type))
+			refuse_list(role);
 	lay_out_body(scan);
 	return scan;
 }
@@ -302,10 +319,12 @@ read_clock(EventScan *scan, const TupleTableSlot *slot)
 		return;
 
 	MemoryContext caller = MemoryContextSwitchTo(scan->scratch.context);
-	Oid type = scan->clock->type.base_type == TEXTOID ? JSONOID : JSONBOID;
+	Datum clock = slot->tts_values[scan->clock->number];
+	bool is_text = scan->clock->type.base_type == TEXTOID;
 
-	read_vector_clock(canonical_jsonb(slot->tts_values[scan->clock->number], type), &scan->scratch,
-					  pack_clock_entry, scan);
+	if (!is_text || !value_is_blank(value_of_text(DatumGetTextPP(clock))))
+		read_vector_clock(canonical_jsonb(clock, is_text ? JSONOID : JSONBOID), &scan->scratch,
+						  pack_clock_entry, scan);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -324,6 +343,8 @@ read_packed(EventScan *scan, const TupleTableSlot *slot, Value *values, EventMar
 
 		if (role == PACKED_ORIGIN)
 			marks->lacks_position |= !is_there;
+		else if (unlikely(scan->packed[role]->has_left_out))
+			refuse_list(role);
 		if (!is_there || (role != PACKED_ORIGIN && value_is_blank(values[role])))
 			values[role] = value_of_string("");
 		bytes += value_packed_size(values[role]);
@@ -367,10 +388,10 @@ event_scan_add_row(TupleTableSlot *slot, void *state)
 	if (scan->clock)
 		read_clock(scan, slot);
 	marks.clock_entries = scan->entry_count;
-	error_context_stack = scan->context.previous;
 
 	Size packed_bytes = scan->has_packed ? ROW_ALIGN(read_packed(scan, slot, values, &marks)) : 0;
 
+	error_context_stack = scan->context.previous;
 	if (scan->activity == NULL ||
 		!value_reader_read(scan->activity, slot, &scan->scratch, &activity))
 		activity = (Value){0};
@@ -408,9 +429,8 @@ event_scan_settle(EventScan *scan, const Fold *fold, bool is_reported, RowCompar
 					  .has_seq = roles->seq != NULL,
 					  .has_cases = roles->case_rule != NULL};
 
-	for (int role = 0; role < PACKED_ROLES; role++)
-		if (scan->packed[role])
-			readers = lappend(readers, scan->packed[role]);
+	if (scan->packed[PACKED_ORIGIN])
+		readers = lappend(readers, scan->packed[PACKED_ORIGIN]);
 	scan->is_shared = fold->workers->processes > 1;
 	push_context(scan);
 	if (time && time->is_written)

@@ -2,9 +2,6 @@
 
 #include "episode/order/poset.h"
 
-/* The clock of the events that have no cause comes first. */
-#define EMPTY_CLOCK 0
-
 /* Finds the clocks and the edges of one poset. */
 typedef struct Linking
 {
@@ -282,10 +279,11 @@ link_events(const PosetMaker *maker, Poset *poset, uint32 chain_count)
 {
 	Budget *budget = poset->budget;
 	uint32 *chain_of_event = budget_array(budget, uint32, poset->events);
-	Linking linking = {.maker = maker, .poset = poset, .last_of_chain = budget_array0(budget, uint32, chain_count)};
+	Linking linking = {.maker = maker,
+					   .poset = poset,
+					   .last_of_chain = budget_array0(budget, uint32, chain_count)};
 
-	effort_phase(maker->effort, "finding the vector clocks",
-				 "Give a case_id, so that each event meets fewer origins.");
+	effort_phase(maker->effort, "finding the vector clocks", FEWER_ORIGINS_HINT);
 	allocate_clocks(maker->causality, poset);
 	poset->column = budget_array(budget, uint32, poset->events);
 	poset->before.starts = budget_array(budget, uint32, (Size) poset->events + 1);

@@ -11,6 +11,11 @@
 #include "episode/order/causality.h"
 #include "episode/order/time_range.h"
 
+/* The place of the clock that the events share which are after no event of another chain. */
+#define EMPTY_CLOCK 0
+
+#define FEWER_ORIGINS_HINT "Give a case_id, so that each event meets fewer origins."
+
 /* What the span of an occurrence must fit. */
 typedef struct Bounds
 {

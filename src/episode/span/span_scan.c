@@ -139,15 +139,16 @@ refuse_value(SpanScan *scan, const TupleTableSlot *slot, const Span *span, SpanC
 	bool is_time = column != FAILED;
 
 	leave_fault_to_leader(scan);
-	ereport(
-		ERROR, errcode(is_time ? ERRCODE_INVALID_DATETIME_FORMAT : ERRCODE_INVALID_PARAMETER_VALUE),
-		errmsg("%s of %s must be %s, not %s", column_names[column], span_describe(span),
-			   is_time ? "a time" : "a boolean", excerpt_quoted(read_value(scan, slot, column))),
-		is_time ? errhint("Convert it in a source query. For nanoseconds since 1970, write "
-						  "timestamptz 'epoch' + %s / 1000 * interval '1 microsecond'.",
-						  column_names[column])
-				: errhint("In a source query, write a condition such as status = 'ERROR' AS "
-						  "failed."));
+	ereport(ERROR,
+			errcode(is_time ? ERRCODE_INVALID_DATETIME_FORMAT : ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("%s of %s must be %s, not %s", column_names[column], span_describe(span),
+				   is_time ? "a timestamp" : "a boolean",
+				   excerpt_quoted(read_value(scan, slot, column))),
+			is_time ? errhint("Convert it in a source query. For nanoseconds since 1970, write "
+							  "timestamptz 'epoch' + %s / 1000 * interval '1 microsecond'.",
+							  column_names[column])
+					: errhint("In a source query, write a condition such as status = 'ERROR' AS "
+							  "failed."));
 }
 
 static inline TimestampTz

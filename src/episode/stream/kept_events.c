@@ -2,8 +2,6 @@
 
 #include "episode/stream/kept_events.h"
 
-#define EMPTY_CLOCK 0
-
 /* Numbers the pairs as they come. */
 static uint32
 number_pair(pairs_hash *table, uint32 first, uint32 second, bool *is_known)
