@@ -73,22 +73,20 @@ origins_of(const CaseLister *lister, const KeyedRow *row)
 						   lister->plan.size);
 }
 
-/* As lamport_compare() would compare their latest events. */
+static inline LamportKey
+key_of_latest(const CaseLister *lister, const KeyedRow *row)
+{
+	const ListedOccurrence *listed = keyed_row_body(row);
+	LamportKey key = {.stamp = listed->stamp, .seq = listed->seq, .case_id = keyed_row_key(row)};
+
+	(void) value_unpack(origins_of(lister, row), &key.origin);
+	return key;
+}
+
 static int
 compare_occurrences(const KeyedRow *a, const KeyedRow *b, void *lister)
 {
-	const ListedOccurrence *of_a = keyed_row_body(a);
-	const ListedOccurrence *of_b = keyed_row_body(b);
-	Value origins[2];
-	int order = moment_compare(of_a->stamp, of_b->stamp);
-
-	(void) value_unpack(origins_of(lister, a), &origins[0]);
-	(void) value_unpack(origins_of(lister, b), &origins[1]);
-	if (order == 0)
-		order = value_compare(origins[0], origins[1]);
-	if (order == 0)
-		order = (of_a->seq > of_b->seq) - (of_a->seq < of_b->seq);
-	return order != 0 ? order : value_compare(keyed_row_key(a), keyed_row_key(b));
+	return lamport_compare_keys(key_of_latest(lister, a), key_of_latest(lister, b));
 }
 
 static Value

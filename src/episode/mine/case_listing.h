@@ -8,8 +8,7 @@
 #include "episode/mine/results.h"
 #include "episode/order/event_scan.h"
 
-/* The case_id must be made of keys, since the names of the cases break ties in the Lamport order.
- */
+/* The case_id must be made of keys, since the cases' names break ties in the Lamport order. */
 extern void case_listing_run(ResultSet *result, const EpisodeRequest *request, NamedEpisode *named,
 							 bool last_only, const Roles *roles, Budget *budget);
 

@@ -229,8 +229,8 @@ find(ConeFinder *finder, uint32 apex, OrderDirection direction)
 	cone->span[0] = cone_bit(0);
 	if (poset->time)
 		cone->times[0] = poset->time[apex];
-	cone->has_gaps = apex < finder->end && find_in_stretch(finder, cone, apex, direction);
-	if (!cone->has_gaps && !find_by_edges(finder, cone, apex, direction))
+	cone->is_by_distance = apex < finder->end && find_in_stretch(finder, cone, apex, direction);
+	if (!cone->is_by_distance && !find_by_edges(finder, cone, apex, direction))
 		return NULL;
 
 	uint64 open = finder->finds_pairs ? cone->open : 0;

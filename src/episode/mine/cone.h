@@ -18,10 +18,10 @@ typedef struct MemberPair
 
 typedef struct Cone
 {
-	uint64 members; /* those that have an activity, without the apex */
-	uint64 open;    /* those of them whose spans have room for another event */
-	uint64 *with;   /* by activity: those of them that have it */
-	bool has_gaps;  /* each member's number is then the distance of its event from the apex */
+	uint64 members;      /* those that have an activity, without the apex */
+	uint64 open;         /* those of them whose spans have room for another event */
+	uint64 *with;        /* by activity: those of them that have it */
+	bool is_by_distance; /* each member's number is the distance of its event from the apex */
 
 	/* By member. */
 	uint32 event[WORD_MEMBERS];

@@ -1,5 +1,5 @@
 /*
- * One episode, and the search for its occurrences.
+ * One episode, as episode_occurrences() is given it, and what a listing of it works with.
  */
 #ifndef EVENTMINE_EPISODE_H
 #define EVENTMINE_EPISODE_H

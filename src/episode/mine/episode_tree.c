@@ -42,8 +42,8 @@ episode_tree_create(uint64 min_support, uint32 activity_count, int max_width, Bu
 	*tree =
 		(EpisodeTree){.budget = budget,
 					  .min_support = min_support,
+					  .activity_count = activity_count,
 					  .edges = pair_table_create(budget),
-					  .child_table_size = (Size) activity_count * 2,
 					  .child_tables_used =
 						  activity_count <= MOST_TABULATED_ACTIVITIES ? 1 : MOST_TABULATED_CHILDREN,
 					  .stride = 1 + max_width};
@@ -59,15 +59,16 @@ static void
 link_child(EpisodeTree *tree, uint32 parent, uint32 step, uint32 child)
 {
 	uint32 *table = &tree->child_table_of[parent];
+	Size table_size = (Size) tree->activity_count * 2;
 	bool is_there;
 
 	if (*table == 0 && tree->child_tables_used < MOST_TABULATED_CHILDREN)
 	{
 		*table = (uint32) tree->child_tables_used;
-		tree->child_tables_used += tree->child_table_size;
+		tree->child_tables_used += table_size;
 		budget_reserve(tree->budget, tree->child_tables, tree->child_table_capacity,
 					   tree->child_tables_used);
-		memset(tree->child_tables + *table, 0, tree->child_table_size * sizeof(uint32));
+		memset(tree->child_tables + *table, 0, table_size * sizeof(uint32));
 	}
 	if (*table > 0)
 		tree->child_tables[*table + step] = child;
@@ -78,7 +79,7 @@ link_child(EpisodeTree *tree, uint32 parent, uint32 step, uint32 child)
 uint32
 tree_add_child(EpisodeTree *tree, uint32 parent, uint32 activity, bool starts_stage)
 {
-	Assert(parent < tree->count && activity < tree->child_table_size / 2);
+	Assert(parent < tree->count && activity < tree->activity_count);
 
 	/* The activities of a stage come in order, so each episode has just one node. */
 	Assert(starts_stage || (parent != TREE_ROOT && activity >= tree->nodes[parent].activity));

@@ -40,6 +40,7 @@ typedef struct EpisodeTree
 {
 	Budget *budget;
 	uint64 min_support;
+	uint32 activity_count;
 	pairs_hash *edges; /* from a node and a step to its child */
 
 	/* With few activities, the first nodes to have children get a place for each possible one. */
@@ -47,7 +48,6 @@ typedef struct EpisodeTree
 	uint32 *child_tables;
 	Size child_tables_used;
 	Size child_table_capacity;
-	Size child_table_size;
 
 	EpisodeNode *nodes;
 	NodeCounter *counters;

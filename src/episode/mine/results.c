@@ -1,7 +1,6 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "utils/timestamp.h"
 
 #include "base/datum/json_string.h"
 #include "episode/mine/concurrency.h"
@@ -121,7 +120,7 @@ return_occurrence_event(ResultSet *result, const OccurrenceEvent *event, TimeKin
 	result_value(result, event->origin);
 	result_datum(result, INT8OID, Int64GetDatum(event->seq));
 	if (time_kind == TIME_INSTANT && event->time.whole != NO_MOMENT.whole)
-		result_datum(result, TIMESTAMPTZOID, TimestampTzGetDatum(event->time.whole));
+		result_instant(result, event->time.whole);
 	result_end_row(result);
 }
 

@@ -55,7 +55,7 @@ typedef struct KeptCone
 {
 	uint64 place; /* of its members in the ring, counted from the start of the stretch */
 	uint32 apex;  /* which is after some anchor, so 0 can stand for none */
-	bool has_gaps;
+	bool is_by_distance;
 	bool is_too_large;
 	bool has_pairs; /* its members are kept only then */
 } KeptCone;
@@ -278,7 +278,7 @@ cone_before(ShortCounter *counter, uint32 apex)
 
 	*kept = (KeptCone){.place = counter->next_place,
 					   .apex = apex,
-					   .has_gaps = cone && cone->has_gaps,
+					   .is_by_distance = cone && cone->is_by_distance,
 					   .is_too_large = cone == NULL,
 					   .has_pairs = cone && cone->pair_count > 0};
 	if (kept->has_pairs)
@@ -286,7 +286,7 @@ cone_before(ShortCounter *counter, uint32 apex)
 		KeptMember *members = members_at(counter, kept->place);
 
 		/* The search for an anchor must not find what an older cone has left in the ring. */
-		if (!cone->has_gaps)
+		if (!cone->is_by_distance)
 			for (uint32 i = 0; i < (uint32) pg_leftmost_one_pos64(cone->members); i++)
 				members[i].event = apex;
 		counter->next_place += keep_members(cone, members);
@@ -313,7 +313,7 @@ sight_from_pairs(ShortCounter *counter, const Cone *cone)
 		if (!kept->has_pairs)
 			continue;
 
-		const KeptMember *own = members + (kept->has_gaps ? kept->apex - anchor : 1);
+		const KeptMember *own = members + (kept->is_by_distance ? kept->apex - anchor : 1);
 
 		while (own->event != anchor)
 			own++;

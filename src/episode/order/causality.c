@@ -34,14 +34,21 @@ typedef struct Linker
 	Reach *reach; /* by chain */
 } Linker;
 
+void
+causality_refuse_too_many(void)
+{
+	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("the events can have at most %u causes in all", PG_UINT32_MAX),
+			errhint("Give a case_id, leave max_skew out, or read fewer events."));
+}
+
 static inline void
 reserve_causes(Linker *linker, uint32 more)
 {
 	Causality *causality = linker->causality;
 
 	if (unlikely(more > PG_UINT32_MAX - linker->cause_count))
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("the events can have at most %u causes in all", PG_UINT32_MAX));
+		causality_refuse_too_many();
 	budget_reserve(causality->rows->budget, causality->causes, linker->cause_capacity,
 				   (Size) linker->cause_count + more);
 }

@@ -31,6 +31,9 @@ typedef struct Causality
 extern Causality *causality_find(EventRows *rows, const Chains *found, const Moment *max_skew,
 								 Effort *effort);
 
+/* The error for more edges than 32 bits can number. */
+extern void causality_refuse_too_many(void) __attribute__((noreturn));
+
 /*
  * These two give the rows that are directly before a row: its causes, and then its chain's previous
  * row.

@@ -130,8 +130,7 @@ add_edge(Linking *linking, uint32 cause)
 	Buckets *before = &linking->poset->before;
 
 	if (unlikely(linking->edge_count == PG_UINT32_MAX))
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("the events can have at most %u causes in all", PG_UINT32_MAX));
+		causality_refuse_too_many();
 	budget_reserve(linking->poset->budget, before->items, linking->edge_capacity,
 				   (Size) linking->edge_count + 1);
 	before->items[linking->edge_count++] = cause;

@@ -2,6 +2,7 @@
 
 #include "common/int.h"
 
+#include "base/containers/number_order.h"
 #include "episode/order/time_range.h"
 
 static bool
@@ -28,11 +29,8 @@ compare_times(const void *a, const void *b, void *state)
 static void
 rank_times(const EventRows *rows, Moment within, TimeRange *ranges)
 {
-	uint32 *order = budget_array(rows->budget, uint32, rows->count);
+	uint32 *order = numbers_in_order(rows->count, compare_times, rows->rows, rows->budget);
 
-	for (uint32 row = 0; row < rows->count; row++)
-		order[row] = row;
-	qsort_interruptible(order, rows->count, sizeof(uint32), compare_times, rows->rows);
 	for (uint32 place = 0, rank = 0, end = 0; place < rows->count; place++)
 	{
 		Moment time = rows->rows[order[place]].time;

@@ -83,8 +83,11 @@ next_link(const SpanOrder *order, const SpanEvent *event, uint32 link)
 static bool
 needs_frontier(const SpanOrder *order, const SpanEvent *event)
 {
-	for_each_link(link, order, event) if (order->events[link].host == event->host &&
-										  order->events[link].cut >= event->cut) return false;
+	for_each_link(link, order, event)
+	{
+		if (order->events[link].host == event->host && order->events[link].cut >= event->cut)
+			return false;
+	}
 	return event->cut > event->host;
 }
 
@@ -98,8 +101,11 @@ find_first_effects(const SpanOrder *order, Arena *arena)
 	for (const SpanEvent *event = order->events; event < order->events + order->count; event++)
 	{
 		allow_cancel(event->place);
-		for_each_link(link, order, event) if (order->events[link].host == event->host)
-			first_effect[link] = Min(first_effect[link], event->place);
+		for_each_link(link, order, event)
+		{
+			if (order->events[link].host == event->host)
+				first_effect[link] = Min(first_effect[link], event->place);
+		}
 	}
 	return first_effect;
 }
@@ -167,9 +173,11 @@ gather_causes(ChainBuilder *builder, const SpanEvent *event)
 	const SpanOrder *order = builder->order;
 
 	builder->cause_count = 0;
-	for_each_link(link, order, event) if (order->events[link].host != event->host ||
-										  order->events[link].place >= event->cut)
-		builder->causes[builder->cause_count++] = link;
+	for_each_link(link, order, event)
+	{
+		if (order->events[link].host != event->host || order->events[link].place >= event->cut)
+			builder->causes[builder->cause_count++] = link;
+	}
 	if (!needs_frontier(order, event))
 		return;
 	for (uint32 i = builder->frontier_starts[event->cut];

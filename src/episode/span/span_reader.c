@@ -13,11 +13,11 @@
 #define LONGEST_KEY 64
 
 Span *
-span_reader_begin(SpanReader *reader, const Span *origin)
+span_reader_begin(SpanReader *reader, const Span *resource)
 {
 	budget_reserve(reader->budget, reader->spans, reader->capacity, (Size) reader->count + 1);
 	reader->current = &reader->spans[reader->count++];
-	*reader->current = origin ? *origin : (Span){0};
+	*reader->current = resource ? *resource : (Span){0};
 	reader->current->started = reader->current->ended = NO_INSTANT;
 	MemoryContextSwitchTo(reader->per_span.context);
 	return reader->current;
@@ -91,19 +91,15 @@ lasting_text(SpanReader *reader, const JsonbValue *json)
 }
 
 Value
-span_text(SpanReader *reader, const JsonInput *scalar)
-{
-	if (scalar->value.type == jbvBinary)
-		json_input_refuse(scalar, "must be a string");
-	return lasting_text(reader, &scalar->value);
-}
-
-Value
 span_field_text(SpanReader *reader, const JsonInput *object, const char *key)
 {
 	JsonInput field;
 
-	return span_field(object, key, &field) ? span_text(reader, &field) : (Value){0};
+	if (!span_field(object, key, &field))
+		return (Value){0};
+	if (field.value.type == jbvBinary)
+		json_input_refuse(&field, "must be a string");
+	return lasting_text(reader, &field.value);
 }
 
 Value

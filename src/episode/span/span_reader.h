@@ -26,9 +26,9 @@ typedef struct SpanReader
 
 /*
  * What is allocated in the current context between these two is freed by the second, which refuses
- * a span that lacks an id. The span begins with the service and host of `origin`, or with none.
+ * a span that lacks an id. The span begins with the service and host of `resource`, if given.
  */
-extern Span *span_reader_begin(SpanReader *reader, const Span *origin);
+extern Span *span_reader_begin(SpanReader *reader, const Span *resource);
 extern void span_reader_end(SpanReader *reader, const JsonInput *json);
 
 /* A copy that lasts as long as the spans. */
@@ -42,10 +42,9 @@ extern bool span_field_next(const JsonInput *object, const char *key, JsonInput 
 							JsonInput *element);
 
 /* A string, number or boolean as text. An empty or missing one has no data. */
-extern Value span_text(SpanReader *reader, const JsonInput *scalar);
 extern Value span_field_text(SpanReader *reader, const JsonInput *object, const char *key);
 
-/* The same for the id of a parent, for which some programs write zeros if there is none. */
+/* Returns no data for the zeros that some programs write where there is no parent. */
 extern Value span_parent_id(Value id);
 
 /* Takes a number or its text, and cuts off its decimals. */

@@ -138,8 +138,7 @@ static void
 add_edge(KeptEvents *kept, uint32 cause, uint32 effect)
 {
 	if (unlikely(kept->edge_count == NO_EDGE))
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("the events can have at most %u causes in all", PG_UINT32_MAX));
+		causality_refuse_too_many();
 	budget_reserve(kept->budget, kept->edges, kept->edge_capacity, (Size) kept->edge_count + 1);
 	kept->edges[kept->edge_count] = (KeptEdge){cause, effect, kept->events[cause].last_effect};
 	kept->events[cause].last_effect = kept->edge_count++;

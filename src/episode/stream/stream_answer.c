@@ -12,10 +12,10 @@ support_at(const EpisodeTree *tree, const uint32 *supports, uint32 node)
 
 StreamAnswer
 stream_answer_create(const EpisodeTree *tree, const uint32 *supports, uint64 min_support,
-					 const Value *names, uint32 name_count, Budget *budget)
+					 const Value *names, Budget *budget)
 {
 	NameSet *used = budget_alloc(budget, sizeof(NameSet));
-	uint32 *number_of = budget_array(budget, uint32, name_count);
+	uint32 *number_of = budget_array(budget, uint32, tree->activity_count);
 	uint32 *copy_of = budget_array0(budget, uint32, tree->count);
 	uint32 *frequent = budget_array(budget, uint32, tree->count);
 	uint32 count = 0;

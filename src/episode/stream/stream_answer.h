@@ -15,7 +15,6 @@ typedef struct StreamAnswer
 
 /* `supports` is by node, or NULL for the tree's own. The names may be in any order. */
 extern StreamAnswer stream_answer_create(const EpisodeTree *tree, const uint32 *supports,
-										 uint64 min_support, const Value *names, uint32 name_count,
-										 Budget *budget);
+										 uint64 min_support, const Value *names, Budget *budget);
 
 #endif

@@ -58,9 +58,9 @@ answer_from_mirror(StreamCache *cache, void *state, Budget *work)
 	for (uint32 activity = 0; activity < count; activity++)
 		names[activity] = name_set_name(&kept->activities, activity);
 	cache->answer_budget = budget_create_part(cache->budget);
-	cache->answer = stream_answer_create(mirror->counts->first.tree, mirror->counts->supports,
-										 stream->request.wanted.min_support, names, count,
-										 cache->answer_budget);
+	cache->answer =
+		stream_answer_create(mirror->counts->common.tree, mirror->counts->supports,
+							 stream->request.wanted.min_support, names, cache->answer_budget);
 }
 
 /* Only the kept rows order each other, so that a mirror finds the same order. */
@@ -117,9 +117,8 @@ stream_read(ResultSet *result, const Stream *stream, Budget *budget)
 	if (cache && cache->answer_budget == NULL)
 	{
 		cache->answer_budget = budget_create_part(cache->budget);
-		cache->answer = stream_answer_create(
-			answer.tree, NULL, stream->request.wanted.min_support, answer.activity_names,
-			answer.tree->child_table_size / 2, cache->answer_budget);
+		cache->answer = stream_answer_create(answer.tree, NULL, stream->request.wanted.min_support,
+											 answer.activity_names, cache->answer_budget);
 	}
 	return_episodes(result, answer.tree, answer.activity_names, &stream->request);
 	if (cache)

@@ -32,7 +32,7 @@ reserve_supports(WindowCounts *counts)
 	Size had = counts->support_capacity;
 
 	budget_reserve(counts->budget, counts->supports, counts->support_capacity,
-				   counts->first.tree->count);
+				   counts->common.tree->count);
 	memset(counts->supports + had, 0, (counts->support_capacity - had) * sizeof(uint32));
 }
 
@@ -48,7 +48,7 @@ change_tally(void *state, uint32 node, const uint32 *changes)
 {
 	const TalliedCase *one = state;
 	WindowCounts *counts = one->counts;
-	const EpisodeTree *tree = counts->first.tree;
+	const EpisodeTree *tree = counts->common.tree;
 	uint32 before[MAX_STAGE_WIDTH];
 	uint32 after[MAX_STAGE_WIDTH];
 
@@ -84,7 +84,7 @@ take_tallies(const Pass *pass, const PosetCase *one)
 static void
 take_counters(WindowCounts *counts)
 {
-	const EpisodeTree *tree = counts->first.tree;
+	const EpisodeTree *tree = counts->common.tree;
 
 	reserve_supports(counts);
 
@@ -105,7 +105,7 @@ count_singles(WindowCounts *counts, Stretch change)
 
 		allow_cancel(event);
 		if (activity != NO_EPISODE_ACTIVITY)
-			counts->supports[tree_child(counts->first.tree, TREE_ROOT, activity, true, false)] +=
+			counts->supports[tree_child(counts->common.tree, TREE_ROOT, activity, true, false)] +=
 				counts->sign;
 	}
 }
@@ -113,7 +113,7 @@ count_singles(WindowCounts *counts, Stretch change)
 static void
 settle_supports(WindowCounts *counts)
 {
-	EpisodeTree *tree = counts->first.tree;
+	EpisodeTree *tree = counts->common.tree;
 
 	take_counters(counts);
 	for (uint32 node = 0; node < tree->count; node++)
@@ -164,7 +164,7 @@ window_counts_create(KeptEvents *kept, Stretch window, Wanted wanted, uint64 thr
 
 	pass->take_tallies = take_tallies;
 	pass->tally_keeper = counts;
-	counts->first = *pass;
+	counts->common = *pass;
 	for (uint32 activity = 0; activity < room; activity++)
 		(void) tree_child(pass->tree, TREE_ROOT, activity, true, true);
 	reserve_supports(counts);
@@ -179,7 +179,7 @@ window_counts_create(KeptEvents *kept, Stretch window, Wanted wanted, uint64 thr
 		miner_count(pass, poset, &links);
 		effort_require(effort, 0);
 	}
-	counts->first.single = pass->single;
+	counts->common.single = pass->single;
 	counts->steps = effort->steps - earlier_steps;
 	budget_destroy(scratch);
 	return counts;
@@ -195,7 +195,7 @@ typedef enum PassKinds
 static void
 count_in_region(WindowCounts *counts, Region *region, Stretch only, PassKinds kinds)
 {
-	Poset *poset = region_poset(region, only, counts->first.activity_count);
+	Poset *poset = region_poset(region, only, counts->common.activity_count);
 	ActivityLinks links = {0};
 
 	for (Size number = 0; number < counts->pass_count; number++)
@@ -228,7 +228,7 @@ static void
 tally_pair(void *state, uint32 event, uint32 other)
 {
 	WindowCounts *counts = state;
-	const uint32 *single = counts->first.single;
+	const uint32 *single = counts->common.single;
 	uint32 own = counts->kept->events[event].activity;
 
 	if (own == NO_EPISODE_ACTIVITY || single[own] == NO_NODE || single[other] == NO_NODE)
@@ -236,7 +236,7 @@ tally_pair(void *state, uint32 event, uint32 other)
 
 	uint32 tally[] = {own <= other, other < own};
 	uint32 node =
-		tree_child(counts->first.tree, single[Min(own, other)], Max(own, other), false, true);
+		tree_child(counts->common.tree, single[Min(own, other)], Max(own, other), false, true);
 
 	change_tally(&(TalliedCase){counts, kept_chain_of(counts->kept, event)->case_id}, node, tally);
 }
@@ -285,7 +285,7 @@ take_changed_events(WindowCounts *counts, WindowMove *move)
 	PairChanges pairs = {
 		.kept = kept,
 		.effort = move->linked.effort,
-		.marks = budget_array0(move->linked.budget, uint32, counts->first.activity_count),
+		.marks = budget_array0(move->linked.budget, uint32, counts->common.activity_count),
 		.give = tally_pair,
 		.state = counts};
 
@@ -301,10 +301,10 @@ take_changed_events(WindowCounts *counts, WindowMove *move)
 			continue;
 		}
 		region_add(&move->linked, event);
-		if (counts->first.max_width == 1 || !kept_case_of(kept, event)->has_lanes ||
-			activity == NO_EPISODE_ACTIVITY || counts->first.single[activity] == NO_NODE)
+		if (counts->common.max_width == 1 || !kept_case_of(kept, event)->has_lanes ||
+			activity == NO_EPISODE_ACTIVITY || counts->common.single[activity] == NO_NODE)
 			continue;
-		if (counts->first.max_width > 2)
+		if (counts->common.max_width > 2)
 			region_add(&move->concurrent, event);
 		else
 			pair_changes_find(&pairs,
@@ -361,8 +361,8 @@ has_room_for(const WindowCounts *counts, Stretch added)
 {
 	uint32 chains = most_chains(counts->kept, added);
 
-	return Min(chains, counts->wanted_width) <= (uint32) counts->first.max_width &&
-		   name_set_count(&counts->kept->activities) <= counts->first.activity_count;
+	return Min(chains, counts->wanted_width) <= (uint32) counts->common.max_width &&
+		   name_set_count(&counts->kept->activities) <= counts->common.activity_count;
 }
 
 bool
@@ -384,7 +384,7 @@ window_counts_move(WindowCounts *counts, Stretch window, Effort *effort, Budget 
 bool
 window_counts_lack_episodes(const WindowCounts *counts)
 {
-	const EpisodeTree *tree = counts->first.tree;
+	const EpisodeTree *tree = counts->common.tree;
 	const Pass *last = counts->pass_count > 0 ? &counts->passes[counts->pass_count - 1] : NULL;
 
 	for (uint32 node = TREE_ROOT + 1; node < tree->count; node++)
@@ -392,7 +392,8 @@ window_counts_lack_episodes(const WindowCounts *counts)
 		const EpisodeNode *episode = &tree->nodes[node];
 
 		allow_cancel(node);
-		if (counts->supports[node] < counts->min_support || episode->size >= counts->first.max_size)
+		if (counts->supports[node] < counts->min_support ||
+			episode->size >= counts->common.max_size)
 			continue;
 
 		/* The last pass extended all that it found itself, up to its last stage. */

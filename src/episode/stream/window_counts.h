@@ -20,7 +20,7 @@ typedef struct WindowCounts
 	Pass *passes;
 	Size pass_count;
 	Size pass_capacity;
-	Pass first; /* has what they share, even if there are none */
+	Pass common; /* has what they share, even if there are none */
 
 	uint32 *supports; /* by node */
 	Size support_capacity;
