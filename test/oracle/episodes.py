@@ -6,12 +6,14 @@ A set of events is an int, with a bit for each event's place in the Lamport orde
 from __future__ import annotations
 
 import json
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
-from itertools import combinations, count
+from functools import cache, partial
+from itertools import accumulate, combinations, count
 from random import Random
 
 from .client import Database, call_text, literal
@@ -142,6 +144,9 @@ class Order:
             sets[event.case_id] & ~(self.before[place] | self.after[place] | 1 << place)
             for place, event in enumerate(self.events)
         ]
+        by_time = sorted((event.ts or 0, 1 << place) for place, event in enumerate(self.events))
+        self.times = [ts for ts, _ in by_time]
+        self.earliest = list(accumulate(bit for _, bit in by_time))  # the first 1, 2, ... by time
 
     def seqs_by_origin(self, events: int) -> dict[str, list[int]]:
         seqs = defaultdict(list)
@@ -171,16 +176,18 @@ class Order:
             return False
         if mining.within is None:
             return True
-        times = [self.events[place].ts for place in members(span)]
-        return max(times) - min(times) < mining.within
+        first = bisect_left(self.earliest, 1, key=span.__and__)
+        last = bisect_left(self.earliest, span, key=span.__and__)
+        return self.times[last] - self.times[first] < mining.within
 
     def occurrences(self, window: range, mining: Mining) -> Iterator[tuple[Occurrence, int]]:
         """Each that fits, with its span. One more event never makes a span smaller."""
         named = [place for place in window if self.events[place].activity is not None]
+        fits = cache(partial(self.fits, mining=mining))
         near = dict.fromkeys(named, 0)  # the later events that fit with each, as a pair
         for a, b in combinations(named, 2):
             pair = 1 << a | 1 << b | self.after[a] & self.before[b]
-            if (self.after[a] | self.concurrent[a]) >> b & 1 and self.fits(pair, mining):
+            if (self.after[a] | self.concurrent[a]) >> b & 1 and fits(pair):
                 near[a] |= 1 << b
 
         def grow(stages: Occurrence, own: int, past: int, future: int) -> Iterator:
@@ -189,7 +196,7 @@ class Order:
             past |= self.before[latest]
             future |= self.after[latest]
             span = own | past & future
-            if not self.fits(span, mining):
+            if not fits(span):
                 return
             yield stages, span
             if own.bit_count() == mining.max_size:
@@ -208,21 +215,19 @@ class Order:
         for first in named:
             yield from grow(((first,),), 0, 0, 0)
 
-    def episode_of(self, stages: Occurrence) -> Episode:
-        return tuple(
-            tuple(sorted((self.events[place].activity for place in stage), key=bytewise))
-            for stage in stages
-        )
+    def activities_of(self, stage: tuple[int, ...]) -> tuple[str, ...]:
+        return tuple(sorted((self.events[place].activity for place in stage), key=bytewise))
 
     def minimal(self, window: range, mining: Mining) -> dict[Episode, list[Occurrence]]:
         by_span = defaultdict(lambda: defaultdict(list))
+        activities_of = cache(self.activities_of)
         for stages, span in self.occurrences(window, mining):
-            by_span[self.episode_of(stages)][span].append(stages)
+            by_span[tuple(map(activities_of, stages))][span].append(stages)
         found = defaultdict(list)
         for episode, spans in by_span.items():
             smallest = []
             for span in sorted(spans, key=int.bit_count):
-                if not any(other & span == other for other in smallest):
+                if span not in map(span.__or__, smallest):  # none of them lies inside it
                     smallest.append(span)
                     found[episode] += spans[span]
         return dict(found)
@@ -388,6 +393,22 @@ def outcomes(db: Database, queries: Iterable[str]) -> list[list[tuple] | str]:
     calls = [f"SELECT pg_temp.outcome({literal(query)});" for query in queries]
     results = map(json.loads, db.run("\n".join([OUTCOME, *calls])).split("\n")[:-1])
     return [r if isinstance(r, str) else [tuple(row.values()) for row in r] for r in results]
+
+
+REPORT = """
+DO $report$ DECLARE detail text; hint text; context text; BEGIN
+    EXECUTE {};
+EXCEPTION WHEN OTHERS THEN
+    GET STACKED DIAGNOSTICS
+        detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT, context = PG_EXCEPTION_CONTEXT;
+    RAISE INFO E'ERROR %: %\\n%\\n%\\n%',
+        SQLSTATE, SQLERRM, detail, hint, split_part(context, 'SQL statement', 1);
+END $report$"""
+
+
+def report(db: Database, query: str, settings: str = "") -> str:
+    """The query's warnings and its whole error, if any. An error does not cost the connection."""
+    return db.messages(settings + REPORT.format(literal(query)))
 
 
 def interleaved(draw: Random, events: Sequence[Event], delay: float) -> list[Event]:

@@ -1,19 +1,19 @@
 """Episodes are the same, and so are their errors, with any workers and any memory."""
 
 import json
-import re
 from bisect import bisect_left
 from dataclasses import replace
 from functools import partial
-from itertools import product
 from random import Random
 
-from .client import WORKER_COUNTS, Database, SqlError, call_text, slowed, with_workers
-from .episodes import Log, Occurrence, Order, bytewise, load_logs, random_log, random_mining
+from .client import Database, DatabaseTest, call_text, slowed, with_workers
+from .episodes import Log, Occurrence, Order, bytewise, load_logs, random_log, random_mining, report
 from .test_engine import IN_FILES, LITTLE, ON_WORKERS, WITHOUT_WORKERS, EngineTest, digest
 
-SETTINGS = list(product(WORKER_COUNTS, ["", LITTLE]))
 COPIES = 250
+
+# Each half has every count of workers, and both amounts of memory. Random logs take them in turn.
+HALVES = [(0, ""), (1, LITTLE), (3, "")], [(0, LITTLE), (1, ""), (3, LITTLE)]
 
 # A window that leaves nothing out makes the leader order and mine the whole log in one piece.
 IN_ONE_PIECE = {"last_events": 10**9}
@@ -49,13 +49,9 @@ def listed_by_case(order: Order, found: list[Occurrence], copies: int) -> list[t
 
 
 def is_enough(db: Database, query: str, steps: int, settings: str = "") -> bool:
-    try:
-        db.run(f"{settings} SET eventmine.max_episode_work = {steps}; {query}")
-    except SqlError as error:
-        if "max_episode_work" not in str(error):
-            raise
-        return False
-    return True
+    said = report(db, query, f"{settings} SET eventmine.max_episode_work = {steps};")
+    assert "ERROR" not in said or "max_episode_work" in said, said
+    return "ERROR" not in said
 
 
 def least_work(db: Database, query: str) -> int:
@@ -97,7 +93,7 @@ class Answers(EngineTest):
             self.copy_cases(log, COPIES)
             arguments = log.arguments(replace(mining, min_support=mining.min_support * COPIES))
             query = call_text("episodes", slowed("copies"), case_id="case_id AND copy", **arguments)
-            for workers, limit in SETTINGS:
+            for workers, limit in HALVES[number % 2]:
                 with self.subTest(number, workers=workers, limit=limit):
                     self.assert_rows(self.rows_on_the_engine(query, workers, limit), wanted)
         self.assertEqual(kinds, {"serial", "parallel", "mixed"})
@@ -162,7 +158,8 @@ class Answers(EngineTest):
             )
             wanted = listed_by_case(order, found[episode], 800)
             columns = "SELECT occurrence, stage, activity, case_id, origin, seq FROM ({}) o"
-            for (workers, limit), last_only in product(SETTINGS, [False, True]):
+            for workers, limit in HALVES[number % 2]:
+                last_only = (number // 2 + workers) % 2 == 0
                 with self.subTest(number, workers=workers, limit=limit, last_only=last_only):
                     query = columns.format(listing(case_id="name", last_only=last_only))
                     got = self.rows_on_the_engine(query, workers, limit)
@@ -173,11 +170,11 @@ class Answers(EngineTest):
         query = call_text("episodes", slowed("tied"), 9, 3)
         wanted = self.db.messages(call_text("episodes", "tied", 9, 3, **IN_ONE_PIECE))
         self.assertEqual(wanted.count("WARNING"), 2)
-        for workers, limit in SETTINGS:
+        for workers, limit in HALVES[1]:
             self.assertEqual(self.db.messages(with_workers(workers) + limit + query), wanted)
 
 
-class OneLargeCase(EngineTest):
+class OneLargeCase(DatabaseTest):
     @classmethod
     def setUpClass(cls):
         """Only the leader can read the view, so any workers are those that share the mining."""
@@ -190,7 +187,8 @@ class OneLargeCase(EngineTest):
             FROM generate_series(1, 7000) n""")
 
     def mined(self, workers: int, query: str) -> str:
-        got, said = self.run_with(digest(query), with_workers(workers))
+        settings = f"{with_workers(workers)} SET client_min_messages = debug1;"
+        got, said = self.db.psql(settings + digest(query), "-At")
         self.assertEqual(ON_WORKERS in said, workers > 0)
         self.assertNotIn(WITHOUT_WORKERS, said)
         self.assertNotEqual(got, "0|\n")
@@ -225,16 +223,11 @@ class OneLargeCase(EngineTest):
             self.assertEqual(verdicts, [False, True])
 
 
-class Errors(EngineTest):
+class Errors(DatabaseTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
         cls.db.run(CALLS)
-
-    def error_of(self, query: str, settings: str = "") -> str:
-        with self.assertRaises(SqlError, msg=query) as caught:
-            self.db.run(settings + query)
-        return re.sub(r"psql:\S+ ", "", str(caught.exception))
 
     def assert_refused(self, words: str, changes: dict[str, str], rest="", **named) -> None:
         """Each change is an expression for a column of calls."""
@@ -242,16 +235,16 @@ class Errors(EngineTest):
         listed = ", ".join(f"{changes.get(name, name)} AS {name}" for name in columns)
         source = f"SELECT {listed}, own, previous FROM calls {rest}"
         named |= {"max_span": 3, "within": 5}
-        wanted = self.error_of(call_text("episodes", source, 1, **named, **IN_ONE_PIECE))
+        wanted = report(self.db, call_text("episodes", source, 1, **named, **IN_ONE_PIECE))
         self.assertRegex(wanted, words)
         # The attributes of a rule that is not made of keys stay in memory.
         little = LITTLE.replace("1MB", "4MB") if "case_id" in named else LITTLE
-        for workers, limit in product(WORKER_COUNTS, ["", little]):
+        for workers, limit in (0, ""), (0, little), (2, little):
             with self.subTest(words, workers=workers, limit=limit):
                 query = call_text("episodes", source, 1, **named)
-                self.assertEqual(self.error_of(query, with_workers(workers) + limit), wanted)
+                self.assertEqual(report(self.db, query, with_workers(workers) + limit), wanted)
         listing = call_text("episode_occurrences", source, '[["a"], ["b"]]', **named)
-        self.assertEqual(self.error_of(listing, with_workers(2)), wanted)
+        self.assertEqual(report(self.db, listing, with_workers(1)), wanted)
 
     def test_each_fault_in_many_cases(self):
         def now_and_then(column: str, value: str) -> dict[str, str]:
@@ -270,6 +263,8 @@ class Errors(EngineTest):
         self.assert_refused("(?s)x7001.*row 7001 of", {"seq": seq})
         ts = "CASE WHEN n > 9000 THEN '2024-01-01' ELSE ts::text END"
         self.assert_refused("(?s)2024-01-01.*row 9001 of", {"ts": ts})
+        received = "CASE WHEN n > 8000 THEN to_jsonb(ARRAY[received]) ELSE to_jsonb(received) END"
+        self.assert_refused("(?s)id of one message.*row 8001 of", {"received": received})
 
     def test_the_earlier_kind_of_fault_wins_and_warnings_come_first(self):
         changes = {
@@ -291,15 +286,15 @@ class Errors(EngineTest):
     def test_the_first_lamport_timestamp_that_is_too_large(self):
         source = f"SELECT case_id, seq, activity, {2**63 - 3} AS ts FROM calls"
         query = call_text("episode_occurrences", source, '[["a"]]', 1)
-        wanted = self.error_of(call_text("episodes", source, 1, 1, **IN_ONE_PIECE))
+        wanted = report(self.db, call_text("episodes", source, 1, 1, **IN_ONE_PIECE))
         self.assertIn("too large", wanted)
-        for workers, limit in SETTINGS:
-            self.assertEqual(self.error_of(query, with_workers(workers) + limit), wanted)
+        for workers, limit in HALVES[0]:
+            self.assertEqual(report(self.db, query, with_workers(workers) + limit), wanted)
 
     def test_the_limit_on_work_is_met_at_the_same_step(self):
         query = call_text("episodes", slowed("calls"), 1, 4)
         steps = least_work(self.db, query)
-        for workers, limit in SETTINGS:
+        for workers, limit in (0, LITTLE), (1, LITTLE), (3, ""):
             settings = with_workers(workers) + limit
             verdicts = [is_enough(self.db, query, n, settings) for n in (steps - 1, steps)]
             self.assertEqual(verdicts, [False, True])

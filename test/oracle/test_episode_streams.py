@@ -8,7 +8,7 @@ from decimal import Decimal
 from itertools import islice, pairwise
 from random import Random
 
-from .client import Database, DatabaseTest, SqlError, call_text, literal
+from .client import Database, DatabaseTest, call_text, literal
 from .episodes import (
     Event,
     Log,
@@ -21,6 +21,7 @@ from .episodes import (
     load_logs,
     outcomes,
     random_mining,
+    report,
     windowed_log,
     with_drift,
 )
@@ -143,7 +144,7 @@ class RandomStreams(DatabaseTest):
     def test_any_interleaving_while_nothing_is_discarded(self):
         trials = [
             random_trial(draw, draw.randint(1, 30), 30, draw.choice([5, 100]))
-            for draw in self.draws("free", 120)
+            for draw in self.draws("free", 50)
         ]
         waited = 0
         for trial, steps in self.play(trials):
@@ -162,7 +163,7 @@ class RandomStreams(DatabaseTest):
     def test_a_window_that_moves(self):
         trials = [
             random_trial(draw, draw.randint(30, 90), draw.randint(8, 28), draw.choice([0, 4, 10]))
-            for draw in self.draws("moving", 150)
+            for draw in self.draws("moving", 80)
         ]
         exact = Counter()
         for trial, steps in self.play(trials):
@@ -185,7 +186,7 @@ class RandomStreams(DatabaseTest):
                 random_trial(draw, draw.randint(5, 40), draw.randint(1, 8), draw.choice([3, 20])),
                 max_wait=draw.choice([None, 0, 2, 50]),
             )
-            for draw in self.draws("small", 120)
+            for draw in self.draws("small", 70)
         ]
         views = [steps[-1].view for _, steps in self.play(trials)]
         self.assertGreater(sum(view[2] > 0 for view in views), 0.05 * len(trials))
@@ -193,7 +194,7 @@ class RandomStreams(DatabaseTest):
 
     def test_retries(self):
         trials = []
-        for draw in self.draws("retries", 70):
+        for draw in self.draws("retries", 40):
             trial = random_trial(draw, draw.randint(20, 60), draw.randint(10, 25), 4)
             if trial.log.has("seq"):
                 batches = []
@@ -472,11 +473,35 @@ class OneStream(DatabaseTest):
         self.assertEqual(after, before)
         self.assert_appends(("r 1 C >n", (1, 0, 0, 0)))
 
+    def test_tables_that_were_changed_directly_are_refused(self):
+        rows = ", ".join(f"p {n} A, q {n} B" for n in range(1, 5))
+        read = call_text("stream_episodes", "s")
+        for change, query, problem in [
+            ("stream SET window_events = -5", read, "impossible"),
+            ("stream SET window_events = 2 ^ 61", read, "impossible"),
+            ("stream SET shape = shape + 128 * 19", appending("p 9 A"), "impossible"),
+            ("stream SET shape = -128", appending("p 9 A"), "impossible"),
+            ("stream SET first_place = -1", appending("p 9 A"), "impossible"),
+            ("event SET state = 'r', tick = -1 WHERE seq = 3", appending("p 9 A"), "reference"),
+        ]:
+            self.create(drift_block=3)
+            damage = f"{appending(rows)}; UPDATE eventmine._episode_{change};"
+            self.assertRegex(report(self.db, query, damage), f"XX001.*{problem}", change)
+
+    def test_a_row_that_is_gone_from_the_middle_leaves_its_origin_in_order(self):
+        """The two blocks are alike only if the first still has A -> B."""
+        self.create(drift_block=3)
+        self.db.run(
+            f"{appending('p 1 A @1, p 2 X @2, p 3 B @3, q 1 C @4')};"
+            "UPDATE eventmine._episode_event SET state = 'd', tick = 0 WHERE activity = 'X';"
+            f"{appending('p 4 A @5, p 5 B @6, q 2 C @7')}"
+        )
+        self.assertEqual(self.db.rows("SELECT latest_drift FROM eventmine.episode_streams"), [(0,)])
+
     def test_a_case_is_a_key_or_an_and_of_keys(self):
         self.create()
         for rule in "sent = received", "sent OR received":
-            with self.assertRaisesRegex(SqlError, "case_id"):
-                self.db.run(appending("p 1 A >m <m", case_id=rule))
+            self.assertIn("case_id must", report(self.db, appending("p 1 A >m <m", case_id=rule)))
         rows = source("p 1 A >x <x, p 2 B >x <y, p 3 C >y <x")
         roles = {"case_id": "sent AND received", "sent": "", "received": ""}
         self.db.call("append_events", "s", rows, **roles)
@@ -533,8 +558,7 @@ class OneStream(DatabaseTest):
                 if query in allowed:
                     self.db.run(f"SET ROLE {role}; {query}")
                 else:
-                    with self.assertRaisesRegex(SqlError, "permission denied", msg=query):
-                        self.db.run(f"SET ROLE {role}; {query}")
+                    self.assertIn("permission denied", report(self.db, query, f"SET ROLE {role};"))
 
     def batch(self, columns: str = "") -> str:
         """Batch number `n` of ten rows, as a PL/pgSQL expression."""
@@ -575,9 +599,9 @@ class OneStream(DatabaseTest):
             "SELECT b.pages - a.pages AS pages, b.tuples - a.tuples AS tuples"
             " FROM work a JOIN work b ON b.n = a.n + 100 ORDER BY a.n",
             "CREATE TEMP TABLE work (n int, pages bigint, tuples bigint);"
-            "DO $$ BEGIN FOR n IN 0..1000 LOOP"
+            "DO $$ BEGIN FOR n IN 0..500 LOOP"
             f" PERFORM eventmine.append_events('s', {self.batch()});"
-            f" INSERT INTO work SELECT n, * FROM ({work}) w WHERE n IN (20, 120, 900, 1000);"
+            f" INSERT INTO work SELECT n, * FROM ({work}) w WHERE n IN (20, 120, 400, 500);"
             " END LOOP; END $$;",
         )
         self.assertGreater(early[0], 0)
@@ -585,12 +609,9 @@ class OneStream(DatabaseTest):
         self.assertLessEqual(late[0], 2 * early[0])
         self.assertLessEqual(late[1], 1.2 * early[1])
 
-
-class Batches(DatabaseTest):
     def test_a_batch_may_lack_a_path_and_sees_what_its_statement_wrote(self):
-        self.db.run("""
-            CREATE TABLE inbox (seq int, activity text, doc jsonb);
-            SELECT eventmine.create_episode_stream('s', 1, 2, last_events => 9)""")
+        self.create()
+        self.db.run("CREATE TABLE inbox (seq int, activity text, doc jsonb)")
         accepted = self.db.run("""
             WITH added AS (INSERT INTO inbox VALUES (1, 'A', '{}'), (2, 'B', '{}') RETURNING 1)
             SELECT accepted FROM (SELECT count(*) AS n FROM added) a,

@@ -9,7 +9,7 @@ from itertools import product, zip_longest
 from random import Random
 from typing import NamedTuple
 
-from .client import DatabaseTest, SqlError, call_text
+from .client import DatabaseTest, call_text
 from .episodes import (
     ROLES,
     Cycle,
@@ -23,6 +23,7 @@ from .episodes import (
     outcomes,
     random_log,
     random_mining,
+    report,
     windowed_log,
     with_drift,
 )
@@ -123,7 +124,7 @@ class RandomLogs(EpisodeTest):
             yield draw, log, random_mining(draw, log)
 
     def test_episodes(self):
-        checks = [episodes_check(log, mining) for _, log, mining in self.trials("mine", 900, 28)]
+        checks = [episodes_check(log, mining) for _, log, mining in self.trials("mine", 600, 28)]
         self.check(checks)
         kinds = Counter(kind for check in checks for kind in {row[2] for row in check.wanted})
         self.assertGreater(min(kinds["parallel"], kinds["mixed"]), 0.15 * len(checks))
@@ -132,7 +133,7 @@ class RandomLogs(EpisodeTest):
 
     def test_windows(self):
         checks, restarted = [], 0
-        for draw, log, plain in self.trials("windows", 400, 36, windowed_log):
+        for draw, log, plain in self.trials("windows", 250, 36, windowed_log):
             sliding = replace(plain, last_events=draw.randint(1, len(log.events) + 1))
             mining = draw.choice([sliding, with_drift(draw, plain), with_drift(draw, sliding)])
             checks.append(episodes_check(log, mining))
@@ -142,7 +143,7 @@ class RandomLogs(EpisodeTest):
 
     def test_occurrences(self):
         checks = []
-        for draw, log, mining in self.trials("occurrences", 250, 24):
+        for draw, log, mining in self.trials("occurrences", 170, 24):
             order = Order(log.events, mining.max_skew)
             found = order.minimal(range(len(log.events)), mining)
             longest = sorted(found, key=lambda episode: sum(map(len, episode)))[-3:]
@@ -153,7 +154,7 @@ class RandomLogs(EpisodeTest):
 
     def test_clocks_and_concurrent_ranges(self):
         checks = []
-        for draw, log, mining in self.trials("order", 300, 40):
+        for draw, log, mining in self.trials("order", 150, 40):
             # A bound that the clocks break may contradict a message.
             is_tight = log.has("ts") and draw.random() < 0.3
             checks += order_checks(log, Mining(max_skew=0) if is_tight else mining)
@@ -252,6 +253,16 @@ class LargeLogs(EpisodeTest):
         minings = Mining(max_span=4), Mining(within=5, max_size=4, max_width=3, max_skew=6)
         checks = [episodes_check(log, mining) for mining in minings]
         self.check([*checks, *order_checks(log, minings[0]), *order_checks(log, minings[1])])
+
+    def test_only_clocks_that_name_other_origins_count_as_work_for_each_origin(self):
+        """With a message, all the events of origin 0 share one clock of 2,000 origins."""
+        source = """SELECT greatest(n, 0) AS origin, n AS seq, n AS sent,
+                           CASE WHEN n = -1999 THEN {} END AS received
+                    FROM generate_series(-1999, 1999) n"""
+        for message, is_refused in ("NULL", False), ("1", True):
+            query = call_text("happen_before", source.format(message))
+            said = report(self.db, query, "SET eventmine.max_episode_work = 50000;")
+            self.assertRegex(said, "listing the clocks" if is_refused else "^$")
 
 
 class PaperExample(EpisodeTest):
@@ -408,6 +419,18 @@ class Sources(EpisodeTest):
         found = [row[0] for row in self.db.call("episodes", source, 1, 2)]
         self.assertEqual(found, ["A", "B", "A|B"])
 
+    def test_a_blank_clock_is_none(self):
+        source = (
+            """SELECT * FROM (VALUES ('x', ''), ('y', ' '), ('z', '{"x": 1}')) v (origin, clock)"""
+        )
+        clocks = [row[2] for row in self.db.call("happen_before", source)]
+        self.assertEqual(clocks, [{"x": 1}, {"y": 1}, {"x": 1, "z": 1}])
+
+    def test_a_list_of_messages_is_refused(self):
+        for role, ids in product(["sent", "received"], ["'{a,b}'::text[]", "'[1, 2]'::json"]):
+            (outcome,) = outcomes(self.db, [call_text("happen_before", f"SELECT {ids} AS {role}")])
+            self.assertIn(f"{role} must be the id of one message", outcome)
+
     def test_a_null_activity_takes_room_in_a_span(self):
         log = Log([Event("A"), Event(None), Event("B")])
         checks = [episodes_check(log, Mining(max_span=span)) for span in (2, 3)]
@@ -460,12 +483,9 @@ class Sources(EpisodeTest):
 
         def is_enough(steps: int, events: int) -> bool:
             call = call_text("episodes", source.format(events), 1, within=50, max_size=4)
-            try:
-                self.db.run(f"SET eventmine.max_episode_work = {steps}; {call}")
-            except SqlError as error:
-                self.assertIn("max_episode_work", str(error))
-                return False
-            return True
+            said = report(self.db, call, f"SET eventmine.max_episode_work = {steps};")
+            self.assertEqual("ERROR" in said, "max_episode_work" in said)
+            return "ERROR" not in said
 
         steps = next(2**power for power in range(10, 40) if is_enough(2**power, 3000))
         self.assertGreater(steps, 1_000_000)

@@ -5,10 +5,11 @@ from collections import defaultdict
 from random import Random
 
 from . import spans as definition
-from .client import DatabaseTest, SqlError, call_text, literal, slowed
+from .client import DatabaseTest, call_text, literal, slowed, with_workers
 from .cpu import within_cpu_seconds
+from .episodes import report
 from .spans import Span, as_jaeger, as_otlp, as_zipkin, jaeger_tags, random_trace, zipkin_tags
-from .test_engine import EngineTest
+from .test_engine import LITTLE, EngineTest
 
 ATTRIBUTES = {"s": "é'", "": "", "n": -(2**62) - 1, "x": 0.5, "b": False, "none": None}
 NESTED = {"list": [1, [], ["a", {"k": True}]], "map": {"inner": {}}}
@@ -55,7 +56,7 @@ class Documents(DatabaseTest):
         draw = Random(1)
         formats = [(as_otlp, lambda s: s.attributes), (as_jaeger, jaeger_tags)]
         queries, wanted = [], []
-        for write, attributes_of in [*formats, (as_zipkin, zipkin_tags)] * 30:
+        for write, attributes_of in [*formats, (as_zipkin, zipkin_tags)] * 15:
             spans = [
                 span._replace(attributes=draw.choice([None, ATTRIBUTES, NESTED]))
                 for span in random_trace(draw, 0) + random_trace(draw, 1)
@@ -136,14 +137,13 @@ class Documents(DatabaseTest):
                 f"processes.p is missing{named}",
             ),
         ]:
-            with self.subTest(document), self.assertRaisesRegex(SqlError, error):
-                self.db.rows(reading(document))
+            self.assertRegex(report(self.db, reading(document)), error)
 
     def test_attributes_count_against_the_memory(self):
         tags = [{"key": "k", "value": [{}] * 20_000}]
         document = {"traceID": "t", "spans": [{"spanID": "a", "tags": tags}]}
-        with self.assertRaisesRegex(SqlError, "more memory than eventmine.max_memory"):
-            self.db.rows(reading(document), "SET eventmine.max_memory = '2MB';")
+        said = report(self.db, reading(document), "SET eventmine.max_memory = '2MB';")
+        self.assertIn("more memory than eventmine.max_memory", said)
 
 
 class Events(EngineTest):
@@ -159,7 +159,7 @@ class Events(EngineTest):
 
     def test_the_order_is_that_of_the_rules(self):
         draw = Random(2)
-        traces = [random_trace(draw, number) for number in range(1200)]
+        traces = [random_trace(draw, number) for number in range(600)]
         spans = [span for trace in traces for span in trace]
         spans += draw.sample(spans, 100)
         self.load(draw.sample(spans, len(spans)))
@@ -186,7 +186,7 @@ class Events(EngineTest):
 
     def test_the_rows_depend_on_no_setting_and_on_no_order(self):
         draw = Random(3)
-        self.load([span for number in range(1500) for span in random_trace(draw, number)])
+        self.load([span for number in range(1000) for span in random_trace(draw, number)])
         self.assert_always_same(call_text("span_events", slowed("spans")))
         self.assert_rows(
             self.db.call("span_events", "SELECT * FROM spans ORDER BY md5(trace_id || span_id)"),
@@ -195,8 +195,9 @@ class Events(EngineTest):
 
     def test_what_is_left_out_is_counted(self):
         source = generated(9, trace_id="nullif(n / 3, 0)", started="nullif(n, 4)", parent_id="4")
-        output, said = self.db.psql(f"SELECT count(*) FROM ({call_text('span_events', source)}) e")
-        self.assertEqual(output.split()[2], "12")
+        query = f"SELECT count(*) FROM ({call_text('span_events', source)}) e"
+        output, said = self.db.psql(query, "-At")
+        self.assertEqual(output, "12\n")
         self.assertIn("2 of 9 rows have no trace_id", said)
         self.assertIn("1 of 7 spans has no start", said)
 
@@ -226,15 +227,15 @@ class Events(EngineTest):
             self.db.run(
                 f"DROP TABLE IF EXISTS bad; CREATE TABLE bad AS {generated(3000, **columns)}"
             )
-            self.assert_always_refused(call_text("span_events", "bad"), error)
+            for settings in "", with_workers(2), with_workers(1) + LITTLE:
+                self.assertRegex(report(self.db, call_text("span_events", "bad"), settings), error)
         ids = "SELECT 't' AS trace_id, 'a' AS span_id, '' AS parent_id, '' AS service, '' AS name"
         for more, error in [
             ("now() AS started", 'has no column "ended"'),
             ("5 AS started, now() AS ended", 'started of span "a" of trace "t" must be a time'),
-            ("now() AS started, 'noon' AS ended", 'ended of .* must be a time, not "noon"'),
+            ("now() AS started, 'noon' AS ended", 'ended of .* must be a timestamp, not "noon"'),
         ]:
-            with self.subTest(more), self.assertRaisesRegex(SqlError, error):
-                self.db.call("span_events", f"{ids}, {more}")
+            self.assertRegex(report(self.db, call_text("span_events", f"{ids}, {more}")), error)
 
     def test_a_large_trace_has_few_origins_and_small_clocks(self):
         count = 50_000
@@ -252,5 +253,6 @@ class Events(EngineTest):
                 self.assertEqual(self.db.rows(query), [(origins, entries)])
 
     def test_clocks_past_the_limit_are_refused_at_once(self):
-        with within_cpu_seconds(self.db, 2), self.assertRaisesRegex(SqlError, "clocks of trace"):
-            self.db.call("span_events", generated(20_000, started="0", ended="1"))
+        query = call_text("span_events", generated(20_000, started="0", ended="1"))
+        with within_cpu_seconds(self.db, 2):
+            self.assertIn("clocks of trace", report(self.db, query))

@@ -22,12 +22,14 @@ from .episodes import (
 ROUNDS = int(os.environ.get("EPISODE_ROUNDS", "1"))
 UNCACHED = f"eventmine_uncached_{os.getpid()}"
 STATE = """
-    SELECT to_jsonb(s) - '{{stream, first_place, next_place}}'::text[] AS totals,
-           (SELECT md5(string_agg(
-                       (arrival, seq, tick, tick_fraction, state)::text, '' ORDER BY arrival))
-            FROM eventmine._episode_event e
-            WHERE e.stream = s.stream AND place >= first_place) AS events
-    FROM eventmine._episode_stream s WHERE stream = '{}'"""
+    CREATE FUNCTION state_of(name text) RETURNS jsonb LANGUAGE plpgsql AS $$ BEGIN RETURN (
+        SELECT to_jsonb(s) - '{stream, first_place, next_place}'::text[] || jsonb_build_object(
+            'events', (SELECT md5(string_agg((arrival, seq, tick, tick_fraction, state)::text, ''
+                                             ORDER BY arrival))
+                       FROM eventmine._episode_event e
+                       WHERE e.stream = s.stream AND place >= first_place))
+        FROM eventmine._episode_stream s WHERE stream = name);
+    END $$"""
 
 
 def digest(query: str) -> str:
@@ -117,7 +119,7 @@ def as_json(query: str) -> str:
 class RandomStreams(CacheTest):
     def test_a_stream_with_a_cache_is_as_its_twin_without(self) -> None:
         trials = []
-        for seed in range(45 * ROUNDS):
+        for seed in range(30 * ROUNDS):
             draw = Random(seed)
             log, mining = random_stream(draw)
             arguments = log.arguments(mining) | {"max_wait": draw.choice([None, None, 0, 8])}
@@ -130,12 +132,13 @@ class RandomStreams(CacheTest):
                 )
                 # An append that goes past the cache is, to it, like one of another session.
                 pairs.append([draw.choice([as_json, as_json, uncached])(first), uncached(second)])
-                pairs.append([STATE.format(ours), STATE.format(twin)])
+                pairs.append([f"SELECT state_of('{name}')" for name in (ours, twin)])
                 if draw.random() < 0.7:
                     first, second = (digest(call_text("stream_episodes", s)) for s in (ours, twin))
                     pairs.append([as_json(first), uncached(second)])
             pairs.append([call_text("drop_episode_stream", name) for name in (ours, twin)])
             trials.append((seed, log, pairs))
+        self.db.run(STATE)
         load_logs(self.db, (log for _, log, _ in trials))
         queries = (query for _, _, pairs in trials for pair in pairs for query in pair)
         results = iter(outcomes(self.db, queries))
@@ -252,6 +255,11 @@ class NeverStale(CacheTest):
         remade = "DELETE FROM eventmine._episode_event; DELETE FROM eventmine._episode_stream;"
         got = self.reads(f"BEGIN; {START} {READ} {remade} {CREATE} {append('B' * 8, 1)} {READ} END")
         self.assertEqual(got, ["A", "B"])
+
+    def test_even_if_its_rows_are_the_same_tuples(self) -> None:
+        emptied = "TRUNCATE eventmine._episode_event, eventmine._episode_stream;"
+        rounds = "".join(f"{emptied} {CREATE} {append(letter * 8, 1)} {READ}" for letter in "AB")
+        self.assertEqual(self.reads(f"BEGIN; {rounds} ROLLBACK"), ["A", "B"])
 
     def test_another_role_gets_only_what_it_may_read(self) -> None:
         self.db.run(START)

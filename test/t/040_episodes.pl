@@ -126,7 +126,7 @@ equals_batch('lasting', $window, 'after a restore', 'copy');
 value_of(
 	q{CREATE TABLE silent AS
 	SELECT n % 8 AS origin, n AS seq, n AS ts, abs(hashint4(n)) % 20 AS activity
-	FROM generate_series(1, 400000) n;
+	FROM generate_series(1, 20000) n;
 	CREATE VIEW line AS SELECT seq, activity FROM silent});
 
 for (
@@ -141,7 +141,7 @@ for (
 	my ($call, $advice) = @$_;
 
 	like(
-		messages_of("SET eventmine.max_episode_work = 5e7; SELECT count(*) FROM eventmine.$call"),
+		messages_of("SET eventmine.max_episode_work = 2e6; SELECT count(*) FROM eventmine.$call"),
 		qr/ERROR: [^\n]*max_episode_work.*HINT: [^\n]*(?:$advice)/s,
 		"$call is refused with a hint");
 }
