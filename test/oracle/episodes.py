@@ -13,7 +13,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cache, partial
-from itertools import accumulate, combinations, count
+from graphlib import TopologicalSorter
+from itertools import accumulate, count, groupby
 from random import Random
 
 from .client import Database, call_text, literal
@@ -51,10 +52,6 @@ class Mining:
     last_events: int | None = None
     drift_block: int | None = None
     drift_threshold: float = 0.5
-
-
-class Cycle(Exception):
-    pass
 
 
 def members(events: int) -> Iterator[int]:
@@ -97,16 +94,11 @@ def finest_unit(events: Sequence[Event]) -> Time:
 
 
 def lamport_stamps(events: Sequence[Event], direct: Sequence[list[int]]) -> dict[int, Time]:
+    """Raises CycleError if an event is before itself."""
     stamps: dict[int, Time] = {}
     unit = finest_unit(events)
-    left = range(len(events))
-    while left:
-        for n in left:
-            if all(cause in stamps for cause in direct[n]):
-                stamps[n] = max([events[n].ts or 0, *(stamps[cause] + unit for cause in direct[n])])
-        if not any(n in stamps for n in left):
-            raise Cycle
-        left = [n for n in left if n not in stamps]
+    for n in TopologicalSorter(dict(enumerate(direct))).static_order():
+        stamps[n] = max([events[n].ts or 0, *(stamps[cause] + unit for cause in direct[n])])
     return stamps
 
 
@@ -185,10 +177,10 @@ class Order:
         named = [place for place in window if self.events[place].activity is not None]
         fits = cache(partial(self.fits, mining=mining))
         near = dict.fromkeys(named, 0)  # the later events that fit with each, as a pair
-        for a, b in combinations(named, 2):
-            pair = 1 << a | 1 << b | self.after[a] & self.before[b]
-            if (self.after[a] | self.concurrent[a]) >> b & 1 and fits(pair):
-                near[a] |= 1 << b
+        for a in named:
+            for b in members((self.after[a] | self.concurrent[a]) >> a << a):
+                if b in near and fits(1 << a | 1 << b | self.after[a] & self.before[b]):
+                    near[a] |= 1 << b
 
         def grow(stages: Occurrence, own: int, past: int, future: int) -> Iterator:
             latest = stages[-1][-1]
@@ -223,14 +215,13 @@ class Order:
         activities_of = cache(self.activities_of)
         for stages, span in self.occurrences(window, mining):
             by_span[tuple(map(activities_of, stages))][span].append(stages)
-        found = defaultdict(list)
+        found = {}
         for episode, spans in by_span.items():
-            smallest = []
-            for span in sorted(spans, key=int.bit_count):
-                if span not in map(span.__or__, smallest):  # none of them lies inside it
-                    smallest.append(span)
-                    found[episode] += spans[span]
-        return dict(found)
+            smallest = []  # A span holds another if their union is itself.
+            for _, alike in groupby(sorted(spans, key=int.bit_count), int.bit_count):
+                smallest += [span for span in alike if span not in map(span.__or__, smallest)]
+            found[episode] = [stages for span in smallest for stages in spans[span]]
+        return found
 
     def supports(self, window: range, mining: Mining) -> Counter[Episode]:
         supports = Counter()

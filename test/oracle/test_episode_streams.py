@@ -337,6 +337,13 @@ class OneStream(DatabaseTest):
         self.assert_appends(("r 1 E >m @10", (1, 0, 0, 0)))
         self.assertEqual(self.episodes(), {"C", "D", "D -> C"})
 
+    def test_a_small_batch_may_bring_a_new_origin_to_a_stream_of_cases(self):
+        self.create()
+        self.assert_appends(
+            ("p 1 x, p 2 x, p 3 y", (3, 0, 0, 0)), ("q 9 y p=3", (1, 0, 0, 0)), case_id="activity"
+        )
+        self.assertEqual(self.episodes(), {"x", "y", "x -> x", "y -> y"})
+
     def test_cases_need_times(self):
         self.create()
         (outcome,) = outcomes(self.db, [appending("p 1 x", case_id="activity", ts="")])

@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from graphlib import CycleError
 from itertools import product, zip_longest
 from random import Random
 from typing import NamedTuple
@@ -12,7 +13,6 @@ from typing import NamedTuple
 from .client import DatabaseTest, call_text
 from .episodes import (
     ROLES,
-    Cycle,
     Episode,
     Event,
     Log,
@@ -67,7 +67,7 @@ def order_checks(log: Log, mining: Mining) -> Iterator[Check]:
     try:
         order = Order(log.events, mining.max_skew)
         clocks, ranges = order.clocks(), order.ranges()
-    except Cycle:
+    except CycleError:
         clocks = ranges = "cycle"
     for function, rows in ("happen_before", clocks), ("concurrent_events", ranges):
         query = call_text(function, log.source(), **log.arguments(mining, "max_skew"))

@@ -111,6 +111,12 @@ class Documents(DatabaseTest):
             [Span("t", "a", None, "web", "w", "get", "server", 5, None, True, tags)],
         )
 
+    def test_a_string_that_is_no_number_stays_a_string(self):
+        written = {"-1.5e3": -1500, "NaN": "NaN", "x1": "x1", "0x11": "0x11", "": ""}
+        pairs = [{"key": text, "value": {"doubleValue": text}} for text in written]
+        span = {"traceId": "t", "spanId": "a", "attributes": pairs}
+        self.assertEqual(self.db.rows(reading({"scopeSpans": [{"spans": [span]}]}))[0][-1], written)
+
     def test_logs_and_metrics_give_no_rows(self):
         empty = [{"resourceLogs": [{}]}, {"resource_metrics": []}, [], {"data": []}]
         self.assertEqual(self.db.results(list(map(reading, empty))), [[]] * len(empty))

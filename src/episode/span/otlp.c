@@ -4,11 +4,11 @@
  */
 #include "postgres.h"
 
+#include "common/jsonapi.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/numeric.h"
 
-#include "base/text/ascii.h"
 #include "episode/span/formats.h"
 
 #define NANOSECONDS_PER_MICROSECOND 1000
@@ -65,7 +65,7 @@ read_time(const JsonInput *span, const char *key)
 							: SetEpochTimestamp() + nanoseconds / NANOSECONDS_PER_MICROSECOND;
 }
 
-/* A number may be written as a string. NaN and Infinity stay strings, which JSON needs. */
+/* A number may be written as a string. Any other string, such as NaN, stays one. */
 static JsonbValue
 plain_number(const JsonInput *number)
 {
@@ -74,8 +74,8 @@ plain_number(const JsonInput *number)
 
 	if (json->type == jbvBinary)
 		plain.val.numeric = int64_to_numeric(read_integer(number));
-	else if (json->type == jbvString && json->val.string.len > 0 &&
-			 ascii_is_digit(json->val.string.val[json->val.string.len - 1]))
+	else if (json->type == jbvString &&
+			 IsValidJsonNumber(json->val.string.val, json->val.string.len))
 		plain.val.numeric = DatumGetNumeric(
 			DirectFunctionCall3(numeric_in, CStringGetDatum(json_input_string(number)),
 								ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
