@@ -24,6 +24,14 @@ extern void *prepared_arguments(FunctionCallInfo fcinfo, int first, int count,
 								PrepareArguments prepare);
 
 /*
+ * For a stable function whose result leads to such an argument, as a tree or a forecast does. The
+ * planner moves it out of a WITH or a subquery into the calls above, where it would run for each
+ * row. This calls it once for each set of arguments instead, while the results fit in a quarter of
+ * the memory. The result must be of varying length, and so must any argument passed by reference.
+ */
+extern Datum prepared_result(FunctionCallInfo fcinfo, PGFunction make);
+
+/*
  * These two surround any change to the object that this call has just been given. PL/pgSQL can
  * catch an error between them and call again, and the object is then prepared anew.
  */
