@@ -288,7 +288,7 @@ $$;
 COMMENT ON FUNCTION eventmine.revoke_access IS
     'Takes back all that a role was given on stored logs and streams.';
 
--- A new table needs one line here.
+-- The tables of 0.1.0. Each later table has such a line in its own file.
 SELECT eventmine._limit_access('eventmine._log');
 SELECT eventmine._limit_access('eventmine._header');
 SELECT eventmine._limit_access('eventmine._trace');

@@ -71,7 +71,7 @@ compat_find_setting(const char *name)
 #define compat_bitmap_begin(bitmap) tbm_begin_private_iterate(bitmap)
 #define compat_bitmap_end(iterator) tbm_end_private_iterate(iterator)
 
-/* Gives a bitmap's next page and the count of its rows, which is -1 if the bitmap has lost them. */
+/* Gives a bitmap's next page and the count of its rows, which is -1 for a lossy page. */
 static inline bool
 compat_bitmap_next(TBMPrivateIterator *iterator, BlockNumber *page, int *rows)
 {

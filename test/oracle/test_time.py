@@ -82,6 +82,11 @@ class Time(DatabaseTest):
                 self.assert_order(source, keys, ts="t")
                 self.assert_order(source, keys, ts=None, order_by=["case_id", "t"])
 
+    def test_a_later_dot_hides_no_digits_below_the_microsecond(self):
+        for ending in " p.m.", "+01:00 (G.M.T.)":
+            times = [f"2024-03-02 10:00:00.123456{digit}{ending}" for digit in (9, 0, 4)]
+            self.assert_order(events(times), [9, 0, 4], ts="t")
+
     def test_iso_text_gives_the_durations_of_a_cast(self):
         random = Random(1)
         times = [iso_time(random, random.randrange(10**12) * 100) for _ in range(200)]

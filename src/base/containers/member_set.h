@@ -1,6 +1,6 @@
 /*
- * More on bit sets, for the members of a neighborhood. Those sets mostly have one word, and these
- * functions are quick where `words` is that constant.
+ * Bit sets for inner loops, in which a set mostly has one word. Unlike those of bit_set.h, these
+ * functions compile to a few instructions where `words` is the constant 1.
  */
 #ifndef EVENTMINE_MEMBER_SET_H
 #define EVENTMINE_MEMBER_SET_H

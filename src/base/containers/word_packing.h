@@ -1,7 +1,7 @@
 /*
- * Shrinks rows of 64-bit words, at a nanosecond or two a word. Each word is
- * kept as its difference from the word one row above, without the leading zero bytes. Ids, times
- * and small numbers so take a byte or two, and no input grows by more than a sixteenth.
+ * Shrinks rows of 64-bit words, at a nanosecond or two a word. Each word is kept as its difference
+ * from the word one row above, without the leading zero bytes. Ids, times and small numbers then
+ * take a byte or two, and no input grows by more than a sixteenth.
  */
 #ifndef EVENTMINE_WORD_PACKING_H
 #define EVENTMINE_WORD_PACKING_H

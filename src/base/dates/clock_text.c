@@ -9,17 +9,23 @@
 
 #define HALF_DAY (HOURS_PER_DAY / 2)
 #define MIN_ABBREVIATION_BYTES 3
+#define MICROSECOND_DIGITS 6
+#define FIRST_FINER_DIGIT INT64CONST(100000000000000000)
 
 /* Rounds as PostgreSQL's input does. */
 static bool
 read_fraction(Cursor *cursor, DateText *date)
 {
 	static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+	Cursor start = *cursor;
+	int64 unit = FIRST_FINER_DIGIT;
 	int fraction;
 	int digits = cursor_read_digits(cursor, lengthof(scales) - 1, &fraction);
 
 	while (ascii_is_digit(**cursor))
 		(*cursor)++;
+	for (int i = MICROSECOND_DIGITS; i < *cursor - start; i++, unit /= 10)
+		date->finer_digits += (start[i] - '0') * unit;
 	date->microsecond = (fsec_t) rint(fraction / scales[digits] * USECS_PER_SEC);
 	date->is_rounded_up = date->microsecond * (int64) scales[digits] > fraction * USECS_PER_SEC;
 	return digits > 0;
@@ -91,7 +97,7 @@ static bool
 continues_as_range(Cursor c, const DateText *date)
 {
 	return *c == '-' && c[-1] != ' ' && !date->is_iso && !date->has_seconds &&
-		   strspn(c + 1, "0123456789") <= 2;
+		   strspn(c + 1, DIGITS) <= 2;
 }
 
 /* Java, Go and JavaScript add the zone's name, which the offset makes needless. */
@@ -164,8 +170,7 @@ read_ending(Cursor c, DateText *date)
 	if (!is_word || date->hour > HALF_DAY || (is_zone && date->has_offset))
 		return is_zone;
 
-	/* Malay's PTG looks like a zone. A word may hold spaces, as "p. m." does, so each end is tried.
-	 */
+	/* Malay's PTG looks like a zone. A word may hold spaces, as "p. m." does, so try each end. */
 	for (Cursor end = c + strlen(c); end > c; end--)
 	{
 		if ((*end == '\0' || *end == ' ') && is_foreign_meridiem(c, end, &is_pm))

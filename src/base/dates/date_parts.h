@@ -38,6 +38,7 @@ typedef struct DateText
 	int minute;
 	int second;
 	fsec_t microsecond;
+	int64 finer_digits; /* the 18 after the microsecond's, which still order events */
 	int seconds_west;
 	bool has_short_year;
 	bool has_seconds;

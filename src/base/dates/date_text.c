@@ -208,8 +208,7 @@ is_calendar_word(const char *start, int length, int *kind)
 	return *kind == MONTH || *kind == DOW || *kind == AMPM || strcmp(word, "h") == 0;
 }
 
-/* Such as May 2023, 9 AM, 9h30, 5/2023, syslog's "Apr 28 10:00:00", or a date and then any words.
- */
+/* Such as May 2023, 9 AM, 9h30, 5/2023, syslog's "Apr 28 10:00:00", or a date and any words. */
 static bool
 is_loose_time(const char *text, int length)
 {

@@ -23,8 +23,7 @@ extern bool date_text_read(DateText *date, const char *text, int length);
 extern bool date_text_read_in(DateText *date, const char *text, int length, Languages languages,
 							  pg_tz *zone);
 
-/* Whether the whole text is a time of day, such as 9:20. It may have an offset or an abbreviation.
- */
+/* Whether the whole text is a time of day, such as 9:20, with or without a zone. */
 extern bool date_text_read_clock(DateText *clock, const char *text, int length);
 
 /* Whether the text is a date in any form, language or order, a part of one, or a time of day. */

@@ -61,7 +61,7 @@ duration_sum_add(DurationSum *sum, int64 duration)
 		*sum = duration_sum_normalized(*sum);
 }
 
-/* These need at least one duration. */
+/* There must be at least one duration, here and below. */
 extern int64 durations_mean(DurationSum total, uint64 count);
 
 /* These take linear time, and reorder the durations. Ranks count from 0. */

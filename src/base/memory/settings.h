@@ -12,7 +12,7 @@ extern int setting_progress_interval_ms;
 
 extern void settings_define(void);
 
-/* Refuses a max_memory that was set above the ceiling, in whatever way. Its default may be. */
+/* Refuses a max_memory that was set above the ceiling. Only its default may be higher. */
 extern void settings_check_memory(void);
 
 /* Lasts until the enclosing NewGUCNestLevel() ends. Allowed in parallel mode. */

@@ -4,7 +4,7 @@
  *
  * A role has what its own row in eventmine._access gives, and the rows of the roles that it
  * inherits from. A row counts only while the role that it names holds the table's privilege itself.
- * So neither a GRANT nor a row opens anything alone, and whatever loses one of them closes.
+ * So neither a GRANT nor a row gives access alone, and a role that loses either one has none.
  *
  * Grants name no alerts. A role that has every log reads them all, and any other reads its own. No
  * role writes another's.

@@ -13,7 +13,7 @@
 
 #include "base/memory/value.h"
 
-/* import_csv gives each row the number of its line in this column. */
+/* An import gives each row the number of its line in this column. */
 #define LINE_COLUMN "_line"
 
 /* Appends a few words to *changes for each name that was written and had to be changed. */

@@ -26,7 +26,7 @@ extern List *attributes_find(const Source *source, const List *names, const char
 /* All but LINE_COLUMN, which is an attribute only where it is named. */
 extern List *attributes_all(const Source *source);
 
-/* Unlike that, includes it, and accepts a name that two columns share. */
+/* Every column, with LINE_COLUMN and with those that share a name. */
 extern List *attributes_every_column(const Source *source);
 
 /* The columns that hold these attributes, once each and in order, and the place of one of them. */

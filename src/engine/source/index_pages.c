@@ -105,7 +105,7 @@ index_pages_find(ScanState *scan, IndexPages *pages)
 		CHECK_FOR_INTERRUPTS();
 		add_page(pages, &capacity, page);
 
-		/* A bitmap that has lost the page's rows would have them all tested too. */
+		/* On a lossy page of the bitmap, the index's own plan would test every row too. */
 		wanted += count < 0 ? full : count;
 		read += full;
 	}

@@ -97,7 +97,7 @@ order_keys_begin(const Source *source, const List *attributes, int ts_place, Tup
 	return keys;
 }
 
-/* Placeholders such as "n/a" have none, and so hide no dates among them. */
+/* Only values with a digit count, or many placeholders such as "n/a" would outvote the dates. */
 static bool
 has_digit(Value written)
 {

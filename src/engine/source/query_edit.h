@@ -10,7 +10,10 @@
 /* Returns the place in the range table of the query's only FROM item, or 0. */
 extern int query_only_item(const Query *query);
 
-/* `levels` has the query that names it, and then those around that. They are cut to its own. */
+/*
+ * `levels` lists the query that has the item, and then the queries around that one. On return it
+ * begins at the query that defines the CTE.
+ */
 extern CommonTableExpr *query_find_cte(const RangeTblEntry *item, List **levels);
 
 /* Says whether its FROM item may gain a column, which would show in a value of the whole row. */

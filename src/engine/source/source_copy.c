@@ -85,6 +85,7 @@ source_copy_write(StringInfo out, const Source *source, const SourcePlan *plan, 
 	{
 		source_copy_write_string(out, source->columns[column].name);
 		pq_sendbyte(out, source->columns[column].is_json);
+		pq_sendbyte(out, source->columns[column].is_trace);
 	}
 	source_copy_write_attributes(out, source->tie_breakers);
 	pq_sendbyte(out, source->has_order);
@@ -133,6 +134,7 @@ source_copy_read(StringInfo in, SourcePlan **plan)
 	{
 		source->columns[column].name = source_copy_read_string(in);
 		source->columns[column].is_json = pq_getmsgbyte(in);
+		source->columns[column].is_trace = pq_getmsgbyte(in);
 	}
 	source->tie_breakers = source_copy_read_attributes(in);
 	source->has_order = pq_getmsgbyte(in);

@@ -29,7 +29,7 @@ typedef enum PlanOrder
 {
 	PLAN_KEEPS_ORDER,
 	PLAN_NEEDS_SORT,
-	PLAN_LOSES_ORDER /* for good, since another extension's scan need not know a row's ctid */
+	PLAN_LOSES_ORDER /* no sort helps, since another extension's scan may give rows no ctid */
 } PlanOrder;
 
 /* Judges the plan of a query that has a stored order, as it was before source_order_enforce(). */

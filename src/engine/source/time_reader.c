@@ -14,7 +14,6 @@
 #include "engine/source/time_reader.h"
 
 #define SCRATCH_BYTES 1024
-#define MICROSECOND_DIGITS 6
 
 static bool
 is_number_type(Oid type)
@@ -37,25 +36,6 @@ time_reader_init(TimeReader *reader, const Source *source, const Attribute *attr
 										  : TIME_NONE;
 }
 
-/* Tracing systems write seven or nine decimals, and the last of them still order events. */
-static int64
-fraction_of_microsecond(Value written)
-{
-	const char *end = written.data + written.length;
-	const char *digits = end;
-	int64 unit = FRACTION_UNITS;
-	int64 fraction = 0;
-
-	while (digits > written.data && digits[-1] != '.' && digits[-1] != ',')
-		digits--;
-	if (digits == written.data)
-		return 0;
-	for (const char *c = digits; c < end && ascii_is_digit(*c); c++)
-		if (c - digits >= MICROSECOND_DIGITS)
-			fraction += (*c - '0') * (unit /= 10);
-	return fraction;
-}
-
 TimeKind
 time_from_text(Value written, Scratch *scratch, Moment *moment, NumberFit *fit)
 {
@@ -70,8 +50,7 @@ time_from_text(Value written, Scratch *scratch, Moment *moment, NumberFit *fit)
 		return TIME_NONE;
 	if (utc == NULL)
 		utc = date_text_zone("UTC");
-	*moment = (Moment){date_text_value(&date, YEAR_FIRST, utc) - date.is_rounded_up,
-					   date.has_seconds ? fraction_of_microsecond(written) : 0};
+	*moment = (Moment){date_text_value(&date, YEAR_FIRST, utc) - date.is_rounded_up, date.finer_digits};
 	return TIME_INSTANT;
 }
 

@@ -4,7 +4,7 @@
  * A date or a timestamp is an instant, and a number is a number. Text and JSON are one or the other
  * if all their values are ISO 8601 times, or all are numbers, so their kind is known only after the
  * last row. A value that is null, blank or infinite is missing. A type of any other kind, such as
- * time or uuid, can order events but is on no line.
+ * time or uuid, can order events but gives no differences.
  */
 #ifndef EVENTMINE_TIME_READER_H
 #define EVENTMINE_TIME_READER_H
@@ -29,9 +29,8 @@ typedef struct TimeReader
 	char first_value[EXAMPLE_BYTES]; /* as it was written, to show in an error */
 
 	/* The caller may set these before the first value. */
-	bool refuses_text; /* that is neither times nor numbers */
-	const char
-		*measurer; /* names what takes differences, and so refuses a number that is too large */
+	bool refuses_text;    /* that is neither times nor numbers */
+	const char *measurer; /* the argument that subtracts times, and refuses too large a number */
 } TimeReader;
 
 extern void time_reader_init(TimeReader *reader, const Source *source, const Attribute *attribute,

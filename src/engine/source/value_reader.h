@@ -9,6 +9,7 @@
 #include "executor/tuptable.h"
 
 #include "base/datum/canonical.h"
+#include "base/datum/tuple_fields.h"
 #include "engine/source/source.h"
 
 typedef struct ValueReader
@@ -54,8 +55,7 @@ value_reader_read(ValueReader *reader, const TupleTableSlot *row, Scratch *scrat
 
 	if (row->tts_isnull[reader->field])
 		return false;
-	if (likely(reader->type.base_type == TEXTOID && VARATT_IS_1B(stored) &&
-			   !VARATT_IS_1B_E(stored)))
+	if (likely(reader->type.base_type == TEXTOID && varlena_is_short(stored)))
 	{
 		*value = (Value){.data = VARDATA_1B(stored), .length = VARSIZE_1B(stored) - VARHDRSZ_SHORT};
 		return true;
