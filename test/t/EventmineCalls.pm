@@ -302,7 +302,7 @@ sub load_fixture
 				'name', id::text, 'depends_on', jsonb_build_object('nodes', ARRAY['model.p.0'])))) AS manifest,
 			jsonb_build_object('metadata', jsonb_build_object('generated_at', '2024-01-01'), 'results',
 				jsonb_agg(jsonb_build_object('unique_id', 'model.p.' || id, 'status', 'success'))) AS run_results
-		FROM events WHERE id % 20 = 0;
+		FROM events WHERE id % 12 = 0;
 		GRANT SELECT ON events, traced, one_trace, one_graph, one_forecast, hosts, spans, zipkin, files,
 			openlineage, dbt TO PUBLIC;
 
@@ -335,6 +335,7 @@ sub load_fixture
 
 		SELECT eventmine.create_alert('alert', 'events', '$pattern RETURN x.id', quiet => '1 s');
 		SELECT count(*) FROM eventmine.poll_alert('alert', '2024-01-01 00:00:17+00');
+		SET default_statistics_target = 10;
 		ANALYZE});
 }
 
