@@ -1,5 +1,6 @@
 """Databases in which two tenants, north and south, each have a log and a stream of their name."""
 
+import functools
 import itertools
 import os
 import subprocess
@@ -71,6 +72,19 @@ def reach(db: Database, role: str, statement: str = READ, kinds: str = "r") -> d
     return {name: set(names) for name, names in db.rows(query, f"{TRY_EACH_TABLE}SET ROLE {role};")}
 
 
+@functools.cache
+def filled_template(version: str | None) -> Database:
+    """It is made once, since a copy takes a fraction of the time."""
+    db = Database(f"eventmine_filled_{os.getpid()}_{(version or 'latest').replace('.', '_')}")
+    db.create()
+    unittest.addModuleCleanup(db.drop)
+    unittest.addModuleCleanup(filled_template.cache_clear)
+    db.run(f"CREATE EXTENSION eventmine {f'VERSION {version!r}' if version else ''}; {FILL}")
+    if version is None:
+        db.run(FILL_RUNS)
+    return db
+
+
 class TenantsTest(unittest.TestCase):
     maxDiff = None
     numbers = itertools.count()
@@ -82,19 +96,15 @@ class TenantsTest(unittest.TestCase):
         self.addCleanup(Database("postgres").run, f"DROP ROLE IF EXISTS {name}")
         return name
 
-    def database(self, owner: str = "CURRENT_USER") -> Database:
+    def database(self, owner: str = "DEFAULT", template: str = "template0") -> Database:
         db = Database(f"eventmine_tenants_{os.getpid()}_{next(self.numbers)}")
-        db.create()
+        Database("postgres").run(f"""CREATE DATABASE {db.name} OWNER {owner} TEMPLATE {template}
+            STRATEGY file_copy ENCODING UTF8 LOCALE 'C'""")
         self.addCleanup(db.drop)
-        db.run(f"ALTER DATABASE {db.name} OWNER TO {owner}")
         return db
 
-    def tenants(self, owner: str = "CURRENT_USER", version: str | None = None) -> Database:
-        db = self.database(owner)
-        db.run(f"CREATE EXTENSION eventmine {f'VERSION {version!r}' if version else ''}; {FILL}")
-        if version is None:
-            db.run(FILL_RUNS)
-        return db
+    def tenants(self, owner: str = "DEFAULT", version: str | None = None) -> Database:
+        return self.database(owner, filled_template(version).name)
 
     def dump(self, db: Database, *options: str) -> str:
         done = subprocess.run(
@@ -103,7 +113,7 @@ class TenantsTest(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stderr)
         return done.stdout
 
-    def restored(self, dump: str, owner: str = "CURRENT_USER") -> Database:
+    def restored(self, dump: str, owner: str = "DEFAULT") -> Database:
         db = self.database(owner)
         db.run(dump)
         return db
