@@ -35,34 +35,42 @@ my $answers = answers($node, 'postgres', '', calls());
 like($answers->{$_}, qr/\A[1-9]\d*\|\w{32}(\n\d+\|\w*)?\z/, "$_ returns rows") for sort keys %$answers;
 
 # A null is either accepted or refused as such, by the argument's name.
+my @nulled;
+
 for my $function (sort keys %forms)
 {
 	for my $form (0 .. $#{ $forms{$function} })
 	{
 		my $call = $listed{$function}[$form];
 		my ($names, $types) = @{ $forms{$function}[$form] }{qw(names types)};
-		my @nulled = map {
-			my $arguments = $call->{over} ? [ @{ $call->{arguments} } ] : { %{ $call->{arguments} } };
 
-			if   ($call->{over}) { $arguments->[$_] = 'NULL::' . $types->[$_] =~ s/"any"/text/r; }
-			else                 { $arguments->{ $names->[$_] } = "NULL::$types->[$_]"; }
-			+{ %$call, arguments => $arguments, name => $names->[$_] // $_ };
-		} 0 .. $#$types;
+		for my $place (0 .. $#$types)
+		{
+			my $argument = $names->[$place] // $place;
+			my $null = "NULL::$types->[$place]" =~ s/"any"/text/r;
 
-		push @nulled, map {
-			+{ %{ call_named($call->{name}, $names->[$_] => "'{NULL}'") }, name => "$names->[$_] element" }
-		} grep { $types->[$_] eq 'text[]' } 0 .. $#$types;
+			for my $value ($null, $types->[$place] eq 'text[]' ? "'{NULL}'" : ())
+			{
+				my $arguments = $call->{over} ? [ @{ $call->{arguments} } ] : { %{ $call->{arguments} } };
 
-		my $results = answers($node, 'postgres', '', @nulled);
-		my @wrong = grep {
-			my ($argument) = /^(\w+)/;
-
-			$results->{$_} !~ /\A\d+\||\AERROR:  22...: .*\b$argument\b/s;
-		} sort keys %$results;
-
-		is(join("\n", map { "$_: $results->{$_}" } @wrong), '', "$call->{name}: NULL in each argument");
+				($call->{over} ? $arguments->[$place] : $arguments->{$argument}) = $value;
+				push @nulled, { %$call, arguments => $arguments, argument => $argument, value => $value };
+			}
+		}
 	}
 }
+
+my %wrong = map { $_->{name} => '' } @nulled;
+my @results = attempt($node, 'postgres', map { answer_sql($_) } @nulled);
+
+for my $call (@nulled)
+{
+	my $result = shift @results;
+
+	$wrong{ $call->{name} } .= "$call->{argument} => $call->{value}: $result\n"
+	  if $result !~ /\A\d+\||\AERROR:  22...: .*\b$call->{argument}\b/s;
+}
+is($wrong{$_}, '', "$_: NULL in each argument") for sort keys %wrong;
 
 # The internal functions that SQL can call, with nulls in each mixture.
 my @internal = map {
@@ -100,56 +108,72 @@ $node->safe_psql(
 			sum(used_bytes) FILTER (WHERE name = 'CacheMemoryContext')
 		FROM pg_backend_memory_contexts $$;
 
-	CREATE PROCEDURE growth(call text, writes boolean, times int, INOUT grown text DEFAULT NULL)
+	CREATE PROCEDURE growth(call text, writes boolean, warm_up int, times int,
+		INOUT grown text DEFAULT NULL)
 	LANGUAGE plpgsql AS $$
 	DECLARE
 		before record;
 		after record;
 	BEGIN
-		FOR i IN -120 .. times LOOP
+		FOR i IN -warm_up .. times LOOP
 			EXECUTE call;
 			IF writes THEN ROLLBACK; END IF;
-			IF i BETWEEN -7 AND 0 OR i = times THEN after := held(); END IF;
-			IF i BETWEEN -7 AND 0 THEN before := after; END IF;
+			-- The first measures in a connection keep some memory themselves.
+			IF i BETWEEN -2 AND 0 OR i = times THEN after := held(); END IF;
+			IF i BETWEEN -2 AND 0 THEN before := after; END IF;
 		END LOOP;
 		grown := concat_ws(' ', after.contexts - before.contexts, after.process - before.process,
 			after.files, after.cache - before.cache);
 	END $$});
 
-# An error in the middle of a file must free the parser's memory too.
-my @failing = map { +{ %$_, name => "$_->{name} failing", fails => 1 } } (
-	call_named('import_xes', data => '(SELECT substr(xes, 1, 900) FROM files)'),
-	call_named('import_csv', data => q{'\x1f8b08000000000000034bd449e232d4'}),
-	call_named('model_from_pnml', pnml => "'<pnml><net></pnml>'::text"));
-
-# A temporary table is much quicker to make. The calls before the first measure fill its buffers.
-for my $call (
-	(grep { $_->{name} !~ /^import_(csv|jsonl)$/ } calls()),
-	(map { call_named($_, name => "'pg_temp.imported'") } qw(import_csv import_jsonl)),
-	{ %{ call_named('correlation_plan', groups => 2) }, name => 'METIS' }, @failing)
+sub growth_sql
 {
+	my ($call, $warm_up, $times) = @_;
 	my $writes = $call->{effect} ? 'true' : 'false';
 	my $sql = statement($call);
 
-	# Calls on stored logs and their grants take up to twenty times as long as the others.
-	my $times = $call->{function} =~ /log|xes|access|lineage|dbt|dark/ ? 300 : 1000;
-	my $most_bytes = 16 * $times;
+	$sql = "DO \$\$ BEGIN PERFORM count(q) FROM ($sql) q; RAISE 'it did not fail';
+		EXCEPTION WHEN data_exception OR data_corrupted THEN END \$\$" if $call->{fails};
+	return "CALL growth(\$call\$$sql\$call\$, $writes, $warm_up, $times);";
+}
+
+# The calls share a connection. The least that one can leak in a memory context is 16 bytes.
+sub check_growth
+{
+	my ($warm_up, $times, @calls) = @_;
 
 	# The ordinary build finds the small leaks, and the sanitizers need few calls to see a fault.
 	$times = 20 if $ENV{EVENTMINE_SANITIZED};
-	$sql = "DO \$\$ BEGIN PERFORM count(q) FROM ($sql) q; RAISE 'it did not fail';
-		EXCEPTION WHEN data_exception OR data_corrupted THEN END \$\$" if $call->{fails};
 
-	my $grown = $node->safe_psql('postgres',
-		"SET client_min_messages = warning; CALL growth(\$call\$$sql\$call\$, $writes, $times)");
-	my ($contexts, $process, $files, $cache) = split / /, $grown;
+	my @growths = attempt($node, 'postgres', map { growth_sql($_, $warm_up, $times) } @calls);
 
-	# PostgreSQL's catalog cache grows by as much for a plain CREATE TABLE.
-	if ($call->{function} =~ /^import_(csv|jsonl)$/) { $_ -= $cache for $contexts, $process; }
+	for my $call (@calls)
+	{
+		my $grown = shift @growths;
+		my ($contexts, $process, $files, $cache) = $grown =~ /\A(\S+) (\S+) (\S+) (\S+)\z/ or die $grown;
 
-	ok($contexts < $most_bytes && $process < 512_000 && $files == 0, "$call->{name}: $times calls")
-	  or diag("contexts grew by $contexts bytes and the process by $process, with $files files");
+		# PostgreSQL's catalog cache grows by as much for a plain CREATE TABLE.
+		if ($call->{function} =~ /^import_(csv|jsonl)$/) { $_ -= $cache for $contexts, $process; }
+
+		ok($contexts < 16 * $times && $process < 256_000 && $files == 0, "$call->{name}: $times calls")
+		  or diag("contexts grew by $contexts bytes and the process by $process, with $files files");
+	}
 }
+
+check_growth(20, 250, grep { $_->{name} !~ /^import_(csv|jsonl)$/ } calls());
+
+# A temporary table is much quicker to make. The calls before the first measure fill its buffers.
+check_growth(120, 300, map { call_named($_, name => "'pg_temp.imported'") } qw(import_csv import_jsonl));
+
+# A leak in a library shows only once it has used up what the process had freed, so each of these
+# has a new connection and many calls. An error in the middle of a file must free the parser too.
+check_growth(20, 1000, $_)
+  for call_named('model_from_pnml'),
+  { %{ call_named('correlation_plan', groups => 2) }, name => 'METIS' },
+  map { +{ %$_, name => "$_->{name} failing", fails => 1 } } (
+	call_named('import_xes', data => '(SELECT substr(xes, 1, 900) FROM files)'),
+	call_named('import_csv', data => q{'\x1f8b08000000000000034bd449e232d4'}),
+	call_named('model_from_pnml', pnml => "'<pnml><net></pnml>'::text"));
 
 unlike(slurp_file($node->logfile), $TROUBLE, 'nothing crashed or leaked');
 

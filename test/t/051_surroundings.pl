@@ -12,7 +12,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $events = 200;
-my $node = start_node('surroundings', '', allows_streaming => 1);
+my $node = start_node('surroundings', 'max_parallel_workers_per_gather = 1', allows_streaming => 1);
 
 load_fixture($node, $events);
 shard_events($node, $node);
@@ -52,22 +52,12 @@ $standby->start;
 my $read_only = sub { $_[0]{effect} && qr/\AERROR:  25006/ };
 
 check('a standby', answers($standby, 'postgres', '', @calls), $read_only);
-check('read only', answers($node, 'postgres', 'SET default_transaction_read_only = on;', @calls),
+
+# The others need no grant and write nothing, as the standby and the role with no rights show.
+my @guarded = grep { $_->{stored} || $_->{effect} } calls();
+
+check('read only', answers($node, 'postgres', 'SET default_transaction_read_only = on;', @guarded),
 	$read_only);
-
-# What is written after the backup reaches the standby through the WAL alone, indexes included.
-my @replayed = map { call_named($_) } qw(append_events import_csv import_xes store_log store_ocel);
-my $effects = join '', map { digest($_->{effect}) } @replayed;
-
-$node->safe_psql('postgres', 'CREATE DATABASE replayed');
-$node->safe_psql('replayed', 'CREATE EXTENSION eventmine');
-load_fixture($node, $events, 'replayed');
-$node->safe_psql('replayed', join ';', map { statement($_) } @replayed);
-$node->wait_for_catchup($standby);
-is( $standby->safe_psql('replayed', "SET enable_seqscan = off; $effects"),
-	$node->safe_psql('replayed', $effects),
-	'the standby has what the primary wrote');
-$standby->stop;
 
 $node->safe_psql('postgres', "CREATE DATABASE latin TEMPLATE template0 ENCODING 'LATIN1'");
 $node->safe_psql('latin', 'CREATE EXTENSION eventmine');
@@ -75,10 +65,9 @@ load_fixture($node, $events, 'latin');
 
 # Outside UTF8, an export spells each other character by its number.
 my @exports = grep { ($_->{effect} // $_->{function}) =~ /export_(xes|ocel)/ } calls();
-my $latin = answers($node, 'latin', '', calls());
+my %is_export = map { $_->{name} => 1 } @exports;
 
-delete $latin->{ $_->{name} } for @exports;
-check('LATIN1', $latin);
+check('LATIN1', answers($node, 'latin', '', grep { !$is_export{ $_->{name} } } calls()));
 for my $call (@exports)
 {
 	my $sql = 'BEGIN;' . statement($call) . ';' . ($call->{effect} // '') . '; ROLLBACK';
@@ -88,6 +77,17 @@ for my $call (@exports)
 		$node->safe_psql('postgres', $sql) =~ s/\303\251/$escape/gr,
 		"LATIN1: $call->{name}");
 }
+
+# That database has reached the standby through the WAL alone, indexes included.
+my @replayed = map { call_named($_) } qw(append_events import_csv import_xes store_log store_ocel);
+my $effects = join '', map { digest($_->{effect}) } @replayed;
+
+$node->safe_psql('latin', join ';', map { statement($_) } @replayed);
+$node->wait_for_catchup($standby);
+is( $standby->safe_psql('latin', "SET enable_seqscan = off; $effects"),
+	$node->safe_psql('latin', $effects),
+	'the standby has what the primary wrote');
+$standby->stop;
 
 is(stored_state($node), $stored, 'nothing so far changed what is stored');
 $node->safe_psql(
@@ -101,11 +101,11 @@ my @sourced = grep { !$_->{over} && $_->{arguments}{source} } calls();
 
 check('no rights', answers($node, 'postgres', 'SET ROLE stranger;', calls()),
 	sub { ($_[0]{stored} || $_[0]{effect}) && $denied });
-check('a reader', answers($node, 'postgres', 'SET ROLE reader;', calls()),
+check('a reader', answers($node, 'postgres', 'SET ROLE reader;', @guarded),
 	sub { $_[0]{effect} && $denied });
 
 # The alert has another owner.
-check('a writer', answers($node, 'postgres', 'SET ROLE writer;', calls()),
+check('a writer', answers($node, 'postgres', 'SET ROLE writer;', @guarded),
 	sub { $_[0]{name} =~ /_access\z|\A(poll|drop)_alert/ && $denied });
 $node->safe_psql('postgres', 'REVOKE SELECT ON events, linked, traced, hosts, spans, openlineage FROM PUBLIC');
 

@@ -1,4 +1,4 @@
-# Every long function is cancelled and terminated at random moments; a worker is killed, and the
+# A worker is killed, every long function is cancelled and terminated at random moments, and the
 # server crashes in the middle of writing. What was committed stays, and nothing else is left.
 use strict;
 use warnings;
@@ -13,21 +13,22 @@ use Test::More;
 use Time::HiRes qw(sleep time);
 
 # With so little work_mem, results and sorts are in temporary files when the signal comes.
+# Statistics would take segments of their own, at times that no test can foresee.
 my $node = start_node(
 	'faults', 'dynamic_shared_memory_type = mmap
 	work_mem = 64kB
+	track_counts = off
+	max_parallel_workers_per_gather = 1
 	wal_level = replica
 	restart_after_crash = on
 	client_min_messages = warning');
 my $shard = start_node('shard');
 
 srand(1);
-load_fixture($node, 20000);
+load_fixture($node, 12000);
 shard_events($node, $shard);
 
 my $stored = stored_state($node);
-
-sub value_of { return $node->safe_psql('postgres', $_[0]); }
 
 sub session
 {
@@ -73,29 +74,68 @@ sub segments { return scalar(my @files = glob $node->data_dir . '/pg_dynshmem/*'
 
 my $control = session();
 
+sub value_of { return ask($control, "$_[0];"); }
+
 sub wait_until
 {
 	my ($condition) = @_;
 	my $deadline = time + $PostgreSQL::Test::Utils::timeout_default;
 
-	until (ask($control, "SELECT $condition;") eq 't')
+	until (value_of("SELECT $condition") eq 't')
 	{
 		die "it never held that $condition" if time > $deadline;
 		sleep 0.005;
 	}
 }
 
+sub check_stored
+{
+	my ($name) = @_;
+
+	is(stored_state($node), $stored, "$name: what is stored is what was committed");
+	is(value_of("SELECT to_regclass('imported'), to_regclass('typed')"), '|', "$name: no table is left");
+	is_deeply(temporary_files(), [], "$name: no temporary file is left");
+}
+
+# The rows never come, so the worker is certain to be there. Recovery replays the whole fixture.
+value_of(
+	q{CREATE FUNCTION stalls(int) RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE
+	AS 'BEGIN PERFORM pg_sleep(1000); RETURN true; END'});
+
+unlike(slurp_file($node->logfile), $TROUBLE, 'the fixture: nothing crashed or leaked');
+
+my $segments = segments();
+my $rules = value_of(answer_sql(call_named('correlation_rules')));
+my $victim = session();
+my $workers = "FROM pg_stat_activity WHERE leader_pid = $victim->{pid} AND wait_event = 'PgSleep'";
+
+repeat($victim, call_named('correlation_rules', source => "'SELECT * FROM events WHERE stalls(id)'"));
+wait_until("count(*) > 0 $workers");
+system_or_bail('pg_ctl', 'kill', 'KILL', ask($control, "SELECT min(pid) $workers;"));
+finish($victim);
+$control->{run}->finish;
+$node->poll_query_until('postgres', 'SELECT true') or die 'the server did not come back';
+cmp_ok(segments(), '<=', $segments, 'a killed worker: no segment is left');
+$control = session();
+check_stored('a killed worker');
+is(value_of(answer_sql(call_named('correlation_rules'))), $rules, 'a killed worker: the server answers');
+wait_until("count(*) = 1 FROM pg_stat_activity WHERE backend_type = 'client backend'");
+
+# The log so far tells of that kill.
+my $log_start = -s $node->logfile;
+
+# Most calls have one worker, since a new process costs more than they do.
+my $three_workers = 'SET max_parallel_workers_per_gather = 3;';
 my $spilling = "SET eventmine.max_memory = '1MB';";
 my @workloads = (
 	(grep { !$_->{brief} } calls()),
+	(   map { +{ %{ call_named($_) }, name => "$_ with three workers", before => $three_workers } }
+		  qw(correlation_rules dfg episodes)),
 	(   map { +{ %{ call_named($_) }, name => "$_ in temporary files", before => $spilling } }
 		  qw(correlation_rules dfg cases store_log)),
 	(   map { +{ %{ call_named($_, source => "'sharded'") }, name => "$_ on shards" } }
 		  qw(correlation_rules rule_stats dfg)));
-
-# The statistics take segments of their own as the catalogs are first read.
-answers($node, 'postgres', '', grep { $_->{effect} } @workloads);
-wait_until("count(*) = 1 FROM pg_stat_activity WHERE backend_type = 'client backend'");
+my %answers;
 
 for my $call (@workloads)
 {
@@ -105,8 +145,12 @@ for my $call (@workloads)
 	ask($victim, $call->{before} // '');
 
 	my $start = time;
-	my $answer = ask($victim, answer_sql($call));
+	my $answer = ask($victim, ($call->{effect} ? 'BEGIN; ' : '') . digest(statement($call)));
 	my $duration = time - $start;
+
+	$answer .= "\n" . ask($victim, digest($call->{effect}) . ' ROLLBACK;') if $call->{effect};
+	$answers{ $call->{name} } = $answer;
+
 	my $segments = segments();    # a connection that has had workers keeps some for the next
 
 	like($answer, qr/\A[1-9]\d*\|\w+(\n\d+\|\w*)?\z/, "$call->{name}: undisturbed");
@@ -133,60 +177,35 @@ ok( $shard->poll_query_until(
 		'postgres', "SELECT count(*) = 0 FROM pg_stat_activity WHERE application_name = 'postgres_fdw'"),
 	'no connection to the shard is left');
 
-sub check_stored
-{
-	my ($name) = @_;
-
-	is(stored_state($node), $stored, "$name: what is stored is what was committed");
-	is(value_of("SELECT to_regclass('imported'), to_regclass('typed')"), '|', "$name: no table is left");
-	is_deeply(temporary_files(), [], "$name: no temporary file is left");
-}
-
 check_stored('after the signals');
-unlike(slurp_file($_->logfile), $TROUBLE, $_->name . ': nothing crashed or leaked') for $node, $shard;
-
-# The rows never come, so the workers are certain to be there.
-value_of(
-	q{CREATE FUNCTION stalls(int) RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE
-	AS 'BEGIN PERFORM pg_sleep(1000); RETURN true; END'});
-
-my $rules = answers($node, 'postgres', '', call_named('correlation_rules'));
-my $segments = segments();
-my $victim = session();
-my $workers = "FROM pg_stat_activity WHERE leader_pid = $victim->{pid} AND wait_event = 'PgSleep'";
-
-repeat($victim, call_named('correlation_rules', source => "'SELECT * FROM events WHERE stalls(id)'"));
-wait_until("count(*) > 0 $workers");
-system_or_bail('pg_ctl', 'kill', 'KILL', ask($control, "SELECT min(pid) $workers;"));
-finish($victim);
-$control->{run}->finish;
-$node->poll_query_until('postgres', 'SELECT true') or die 'the server did not come back';
-cmp_ok(segments(), '<=', $segments, 'a killed worker: no segment is left');
-check_stored('a killed worker');
-is_deeply(answers($node, 'postgres', '', call_named('correlation_rules')),
-	$rules, 'a killed worker: the server answers');
+unlike(slurp_file($node->logfile, $log_start), $TROUBLE, 'nothing crashed or leaked');
+unlike(slurp_file($shard->logfile), $TROUBLE, 'nor on the shard');
 
 # The crash comes once some of the call's rows are in the WAL on disk.
 my @writers = qw(import_csv import_xes import_openlineage import_dbt store_log append_events poll_alert
   drop_log import_ocel store_ocel drop_ocel);
 
+sub crash
+{
+	$node->stop('immediate');
+	$control->{run}->finish;
+	$node->start;
+	$control = session();
+}
+
 for my $call (map { call_named($_) } @writers)
 {
-	my $answer = answers($node, 'postgres', '', $call);
+	# Recovery then replays only this call.
+	my $start = value_of('CHECKPOINT; SELECT pg_current_wal_insert_lsn()');
 
-	($control, $victim) = (session(), session());
-
-	my $start = ask($control, 'SELECT pg_current_wal_insert_lsn();');
-
+	$victim = session();
 	repeat($victim, $call);
 	wait_until("pg_current_wal_insert_lsn() - '$start' > " . int(50_000 + rand 500_000));
 	ask($control, 'BEGIN; CREATE TABLE flushes_the_wal (); DROP TABLE flushes_the_wal; COMMIT;');
-	$node->stop('immediate');
+	crash();
 	finish($victim);
-	$control->{run}->finish;
-	$node->start;
 	check_stored("a crash in $call->{name}");
-	is_deeply(answers($node, 'postgres', '', $call), $answer, "a crash in $call->{name}: it can be run again");
+	is(value_of(answer_sql($call)), $answers{ $call->{name} }, "a crash in $call->{name}: it can be run again");
 }
 
 # The first poll leaves runs open, and only the WAL has them when the server crashes.
@@ -196,11 +215,11 @@ my $raised = digest('TABLE eventmine.raised_alerts ORDER BY id');
 my $in_one_poll = value_of("BEGIN; $last_poll $raised ROLLBACK") =~ s/.*\n//r;
 
 cmp_ok(value_of(sprintf($poll, '2024-01-01 01:00:02+00')), '>', 0, 'a poll before a crash raises matches');
-$node->stop('immediate');
-$node->start;
+crash();
 value_of($last_poll);
 is(value_of($raised), $in_one_poll, 'the polls before and after a crash add up to one');
 
+$control->{run}->finish;
 $node->stop;
 is(segments(), 0, 'no segment outlasts the server');
 
