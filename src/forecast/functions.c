@@ -9,9 +9,9 @@
 #include "engine/call/prepared_arguments.h"
 #include "engine/call/result.h"
 #include "engine/call/trace_arguments.h"
-#include "forecast/still_to_come.h"
 #include "forecast/form/forecast_json.h"
 #include "forecast/scoring.h"
+#include "forecast/still_to_come.h"
 #include "forecast/train/train.h"
 
 #define ARG_SOURCE 0
@@ -45,9 +45,8 @@ WORKER_MAIN(eventmine_train_forecast_worker)
 	traces_serve(toc, train);
 }
 
-SQL_FUNCTION(eventmine_train_forecast);
-Datum
-eventmine_train_forecast(PG_FUNCTION_ARGS)
+static Datum
+make_forecast(PG_FUNCTION_ARGS)
 {
 	TraceRequest request = request_of(fcinfo, ARG_TRAINING_CASE_ID);
 	const Forecast *forecast = NULL;
@@ -55,8 +54,16 @@ eventmine_train_forecast(PG_FUNCTION_ARGS)
 	Budget *budget = budget_create();
 
 	(void) traces_run(&request, &job, budget);
+	ereport(DEBUG2, errmsg_internal("trained a forecast"));
 	fcinfo->isnull = forecast == NULL;
 	return result_pointer(forecast ? forecast_to_json(forecast, budget) : NULL, budget);
+}
+
+SQL_FUNCTION(eventmine_train_forecast);
+Datum
+eventmine_train_forecast(PG_FUNCTION_ARGS)
+{
+	return prepared_result(fcinfo, make_forecast);
 }
 
 typedef struct QualityCall
