@@ -74,7 +74,13 @@ sub segments { return scalar(my @files = glob $node->data_dir . '/pg_dynshmem/*'
 
 my $control = session();
 
-sub value_of { return ask($control, "$_[0];"); }
+sub value_of
+{
+	my $value = ask($control, "$_[0];");
+
+	die $value if $value =~ /ERROR/;
+	return $value;
+}
 
 sub wait_until
 {

@@ -30,7 +30,8 @@ my @readers = grep { !$_->{effect} && !$_->{over} && !$_->{stored} } @calls;
 my %fits = map { $_ => 1 } @spill, @stream, @patterns;
 my %reads = map { $_->{function} => 1 } @readers;
 my $alone = 'SET max_parallel_workers_per_gather = 0;';
-my $usual = answers($node, 'postgres', $alone, grep { $fits{ $_->{function} } || $reads{ $_->{function} } } @calls);
+my $usual =
+  answers($node, 'postgres', $alone, grep { $fits{ $_->{function} } || $reads{ $_->{function} } } @calls);
 my $stored = stored_state($node);
 my $files = 'SELECT count(*) FROM pg_ls_tmpdir();';
 

@@ -50,7 +50,8 @@ time_from_text(Value written, Scratch *scratch, Moment *moment, NumberFit *fit)
 		return TIME_NONE;
 	if (utc == NULL)
 		utc = date_text_zone("UTC");
-	*moment = (Moment){date_text_value(&date, YEAR_FIRST, utc) - date.is_rounded_up, date.finer_digits};
+	*moment =
+		(Moment){date_text_value(&date, YEAR_FIRST, utc) - date.is_rounded_up, date.finer_digits};
 	return TIME_INSTANT;
 }
 
