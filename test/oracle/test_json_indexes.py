@@ -104,3 +104,12 @@ class JsonIndexes(RulesTest):
                 self.assertRaisesRegex(SqlError, f"nearest are: line.{nearest}"),
             ):
                 self.db.run(call_text("rule_stats", source, f"line.{path}"))
+
+    def test_a_path_in_another_notation_is_told_how_to_write_it(self) -> None:
+        for written, hint in (
+            ("line.ids[0]", "as in line.ids.0"),
+            ("line->'ids'->>0", "expression goes in a source query"),
+            ("line::text", "expression goes in a source query"),
+        ):
+            with self.subTest(written), self.assertRaisesRegex(SqlError, hint):
+                self.db.call("attribute_profile", "SELECT '{}'::jsonb AS line", [written])

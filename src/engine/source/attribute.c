@@ -88,12 +88,19 @@ hint_for_missing(const char *argument)
 	return "Name a column, or a path into a json or jsonb column.";
 }
 
+static const char *
+hint_for_spelling(const char *written)
+{
+	if (strstr(written, "->") || strstr(written, "::"))
+		return " A path is written as in line.id, and any other expression goes in a source query.";
+	return strchr(written, '[') ? " A path names an array's element as in line.ids.0." : "";
+}
+
 static void
 report_missing(const Source *source, const char *written, const char *argument)
 {
 	List *names = NIL;
-	const char *more =
-		strchr(written, '[') ? " A path names an array's element as in line.ids.0." : "";
+	const char *more = hint_for_spelling(written);
 
 	for (int column = 0; column < source->column_count; column++)
 	{
