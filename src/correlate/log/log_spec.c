@@ -61,7 +61,11 @@ log_spec_read(StringInfo in)
 	LogSpec spec;
 
 	pq_copymsgbytes(in, (char *) &spec, sizeof(LogSpec));
+
+	bool has_elements = spec.encoding.has_elements;
+
 	spec.encoding = encoder_spec_read(in);
+	spec.encoding.has_elements = has_elements;
 	spec.keys = source_copy_read_attributes(in);
 	spec.key_fields = spec.shards = NIL;
 	for (int i = 0; i < list_length(spec.keys); i++)

@@ -102,7 +102,6 @@ encoder_spec_write(const EncoderSpec *spec, StringInfo out)
 	write_strings(out, spec->column_names);
 	write_strings(out, spec->null_values);
 	pq_sendbyte(out, spec->is_for_rules);
-	pq_sendbyte(out, spec->has_elements);
 }
 
 EncoderSpec
@@ -115,7 +114,6 @@ encoder_spec_read(StringInfo in)
 	spec.column_names = read_strings(in);
 	spec.null_values = read_strings(in);
 	spec.is_for_rules = pq_getmsgbyte(in) != 0;
-	spec.has_elements = pq_getmsgbyte(in) != 0;
 	return spec;
 }
 

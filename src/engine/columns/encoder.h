@@ -10,7 +10,7 @@
 #include "engine/columns/json_paths.h"
 #include "engine/source/shared_scan.h"
 
-/* What to encode. It can be sent to a worker. */
+/* What to encode. */
 typedef struct EncoderSpec
 {
 	List *attributes;
@@ -34,6 +34,8 @@ typedef struct Encoder
 
 extern EncoderSpec encoder_spec(const Source *source, List *columns, List *attributes,
 								List *null_values, bool is_for_rules);
+
+/* For a worker or a shard. These leave out `has_elements`, since no summary has further events. */
 extern void encoder_spec_write(const EncoderSpec *spec, StringInfo out);
 extern EncoderSpec encoder_spec_read(StringInfo in);
 
