@@ -194,11 +194,12 @@ report_doubts(const Source *source, const Suggestions *found)
 {
 	if (found->unusable_time)
 		ereport(NOTICE,
-				errmsg("attribute \"%s\" looks like times, but cannot be ts",
+				errmsg("attribute \"%s\" looks like times, but was not picked as ts",
 					   attribute_name(source, found->unusable_time)),
-				errdetail("It is null in some events, or holds text that is not ISO 8601."),
-				errhint("In a source query, leave out the rows that have no time with WHERE, or "
-						"convert it with to_timestamp()."));
+				errdetail("It is null in some events, or holds something other than ISO 8601 dates "
+						  "and timestamps."),
+				errhint("In a source query, leave out the rows that have no time with WHERE, "
+						"convert text with to_timestamp(), or add a time of day to its date."));
 	if (found->untried_keys > 0)
 		ereport(NOTICE,
 				errmsg_plural("%d attribute was not tried as the case id",

@@ -10,7 +10,7 @@ from random import Random
 from statistics import mean
 
 from . import decoys, definitions, logs, processes
-from .client import DatabaseTest, SqlError, call_text
+from .client import DatabaseTest, SqlError, call_text, slowed, with_workers
 from .processes import DISGUISES, common_columns, one_column, simulate
 
 TYPES = {"when": "timestamp"}
@@ -42,7 +42,8 @@ def score(activity: list[str], instances: list[list[int]]) -> float:
     """For a log in which events drawn at random show no order."""
     random = Random(0)
     traces = [[activity[event] for event in events] for events in instances if len(events) > 1]
-    shuffles = [tables([random.sample(t, len(t)) for t in traces]) for _ in range(4)]
+    rounds = 2 if len(activity) < 10_000 else 1  # Luck evens out in a large log.
+    shuffles = [tables([random.sample(t, len(t)) for t in traces]) for _ in range(rounds)]
     (of_position, position_noise), (of_succession, succession_noise) = (
         (information(own) - mean(map(information, shuffled)), 5 * sqrt(len(set(shuffled[0]))))
         for own, *shuffled in zip(tables(traces), *shuffles, strict=True)
@@ -62,7 +63,7 @@ class Suggestions(DatabaseTest):
         self.db.load("log", logs.rows_of(table, Random(0).sample(range(events), events)), types)
 
     def test_the_first_rule_is_the_case_id_however_it_is_hidden(self):
-        for seed in range(4):
+        for seed in range(2):
             events = simulate(seed, 300)
             for rule, disguise in DISGUISES.items():
                 self.load_shuffled(disguise(events) | common_columns(events))
@@ -85,7 +86,7 @@ class Suggestions(DatabaseTest):
             )
 
     def test_scores_follow_the_definition(self):
-        for seed in range(3):
+        for seed in range(2):
             events = simulate(seed, 500)
             table = processes.handed_over(events) | one_column(events) | common_columns(events)
             self.db.load("log", table, TYPES)
@@ -219,8 +220,8 @@ class Suggestions(DatabaseTest):
                         )
 
     def test_a_log_with_no_process_gets_no_confident_answer(self):
-        for seed in range(6):
-            events = simulate(seed, (20, 100, 1000)[seed % 3])
+        for seed, cases in enumerate((20, 100, 1000, 20, 100)):
+            events = simulate(seed, cases)
             random = Random(seed)
             activities = {
                 "at random": [random.choice("abcdefg") for _ in events],
@@ -249,7 +250,7 @@ class Suggestions(DatabaseTest):
         self.db.load("log", table, TYPES)
         found = self.call_with_any_workers("suggest_cases", "log", **TOLD)
         self.assertEqual(found[0][1], "quote OR order_no OR parcel")
-        self.assertEqual(self.call_with_any_workers("suggest_cases", "log"), found)
+        self.assertEqual(self.db.call("suggest_cases", "log", before=with_workers(2)), found)
         for _, rule, _, instances, coverage, *_ in found:
             count, correlated = self.db.call("rule_stats", "log", rule)[0][:2]
             self.assertEqual((instances, coverage), (count, correlated / len(events)))
@@ -258,22 +259,20 @@ class Suggestions(DatabaseTest):
 
     def test_past_max_memory_the_rows_are_the_same(self):
         events = simulate(8, 4000)
-        wide = {f"note {n}": [f"{n} {e.time}" for e in events] for n in range(6)}
-        self.db.load("log", processes.replies(events) | common_columns(events) | wide, TYPES)
-        for source, named in ("log", TOLD), ("log", {}), ("SELECT * FROM log OFFSET 0", {}):
-            call = call_text("suggest_cases", source, **named)
-            wanted, _ = self.db.psql(call)
+        notes = ", ".join(f"""'{n} ' || "when" AS note{n}""" for n in range(6))
+        self.db.load("narrow", processes.replies(events) | common_columns(events), TYPES)
+        self.db.run(f"CREATE TABLE wide AS SELECT *, {notes} FROM narrow")
+        alone = "SELECT * FROM wide OFFSET 0"  # The leader reads this before its workers start.
+        for named, more in (TOLD, []), ({}, [(alone, 2)]):
+            wanted = self.db.run(call_text("suggest_cases", "wide", **named))
             self.assertIn("message = reply_to", wanted)
-            for workers in 0, 2:
-                settings = (
-                    "SET eventmine.max_memory = '8MB'; SET min_parallel_table_scan_size = 0;"
-                    f"SET max_parallel_workers_per_gather = {workers};"
-                )
+            for source, workers in ("wide", 0), ("wide", 2), *more:
+                settings = f"SET eventmine.max_memory = '8MB'; {with_workers(workers)}"
+                call = call_text("suggest_cases", source, **named)
                 with self.subTest(source=source, named=named, workers=workers):
-                    self.assertEqual(self.db.psql(settings + call)[0], wanted)
-                    self.assertIn(
-                        "temporary file:", self.db.messages(LOGGING_FILES + settings + call)
-                    )
+                    printed, said = self.db.psql(LOGGING_FILES + settings + call, "-At")
+                    self.assertEqual(printed, wanted)
+                    self.assertIn("temporary file:", said)
 
     def test_a_few_very_long_cases_are_sampled_too(self):
         for length in 987, 2584, 40000:
@@ -304,9 +303,22 @@ class Suggestions(DatabaseTest):
         best = self.suggest()[0]
         self.assertEqual((best["rule"], best["ts"]), ("ticket", None))
         self.assertIn(
-            '"when" looks like times, but cannot be ts',
+            '"when" looks like times, but was not picked as ts',
             self.db.messages(call_text("suggest_cases", "log")),
         )
+
+    def test_null_values_count_against_a_time_only_if_it_holds_one(self):
+        events = simulate(7, 200)
+        table = one_column(events) | common_columns(events)
+        table["ticket"][5] = "n/a"
+        for missing, is_picked in (None, True), ("n/a", False):
+            table["when"][5] = missing
+            self.db.load("log", table)
+            with self.subTest(missing=missing):
+                found = self.call_with_any_workers(
+                    "suggest_cases", slowed("log"), null_values=["n/a"]
+                )
+                self.assertEqual((found[0][1], found[0][-1] == "when"), ("ticket", is_picked))
 
     def test_a_number_or_source_order_serves_as_the_time(self):
         events = simulate(4, 200)

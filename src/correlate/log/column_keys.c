@@ -150,8 +150,7 @@ store_stripe(LogStore *store, int column, uint32 first_event, const StripeKeys *
 }
 
 void
-column_keys_store(OwnRows *rows, const EventSpans *spans, const int *number_of, const uint64 *cells,
-				  EncodedLog *log)
+column_keys_store(OwnRows *rows, const EventSpans *spans, const int *number_of, EncodedLog *log)
 {
 	Budget *budget = log->workers->budget;
 	Size counts = (Size) log->column_count * KEY_FORMS;
@@ -166,8 +165,8 @@ column_keys_store(OwnRows *rows, const EventSpans *spans, const int *number_of, 
 	}
 	workers_sum(log->workers, (uint64 *) of_form, counts);
 	for (int column = 0; column < log->column_count; column++)
-		log->columns[column].keyed_events =
-			count_keyed_events(&log->columns[column], of_form[column], cells[column], log->rows);
+		log->columns[column].keyed_events = count_keyed_events(
+			&log->columns[column], of_form[column], log->profile.cells[column], log->rows);
 	own_rows_rewind(rows, NULL);
 	for (const KeyedRow *row; (row = own_rows_next(rows));)
 	{

@@ -26,9 +26,9 @@ column_keys_are_wanted(const LogColumn *column, uint64 cells, uint32 events)
 
 /*
  * Collective. Sets keyed_events in the log's columns, and stores the keys of those that have any.
- * Both arrays are by column: of the set for `number_of`, and of the log for `cells`.
+ * `number_of` has the place in the log of each column that the set had.
  */
 extern void column_keys_store(OwnRows *rows, const EventSpans *spans, const int *number_of,
-							  const uint64 *cells, EncodedLog *log);
+							  EncodedLog *log);
 
 #endif

@@ -24,8 +24,7 @@
 #include "correlate/log/log_store.h"
 #include "engine/source/source_copy.h"
 
-/* A task that workers share takes longer than the read, so a smaller source is worth their start.
- */
+/* A shared task takes longer than the read, so workers are worth starting for a smaller source. */
 #define PAGE_WEIGHT 2
 #define CELLS_PER_PAGE 1024
 
@@ -120,6 +119,7 @@ write_description(const EncodedLog *log, StringInfo out)
 	{
 		source_copy_write_attribute(out, log->columns[column].attribute);
 		pq_sendbyte(out, log->columns[column].kind);
+		pq_sendbyte(out, log->columns[column].has_null_values);
 		pq_sendint32(out, log->columns[column].keyed_events);
 	}
 }
@@ -131,21 +131,21 @@ read_description(EncodedLog *log, StringInfo in)
 	log->rows = pq_getmsgint(in, 4);
 	log->timed_events = pq_getmsgint(in, 4);
 	log->id_count = pq_getmsgint(in, 4);
-	log->profile = (Profile){.attribute_count = log->column_count,
-							 .tally = {.has_pairs = true, .count = pq_getmsgint64(in)}};
+	log->profile =
+		(Profile){.attribute_count = log->column_count, .tally = {.count = pq_getmsgint64(in)}};
 	log->columns = budget_array0(log->workers->budget, LogColumn, log->column_count);
 	for (LogColumn *column = log->columns; column < log->columns + log->column_count; column++)
 	{
 		column->attribute = source_copy_read_attribute(in);
 		column->kind = pq_getmsgbyte(in);
+		column->has_null_values = pq_getmsgbyte(in);
 		column->keyed_events = pq_getmsgint(in, 4);
 	}
 	log->order = budget_alloc0(log->workers->budget, sizeof(EventPlaces));
 	log->order->count = log->timed_events;
 }
 
-/* Collective. It gives the workers what only the leader has, which is everything if they are late.
- */
+/* Collective. It first sends the workers what only the leader has. Late workers have nothing. */
 static void
 run_together(const LogRun *run, EncodedLog *log)
 {

@@ -37,6 +37,7 @@ typedef struct LogColumn
 {
 	const Attribute *attribute;
 	ValueKind kind;
+	bool has_null_values; /* some of its nulls are placeholders that the request listed */
 
 	/*
 	 * How many events have a sort key here. It is 0 unless `wants_sort_keys`, and also if more than
@@ -53,12 +54,12 @@ typedef struct EncodedLog
 {
 	Workers *workers;
 	uint32 events;
-	uint32 rows; /* of the source, which has fewer than that if `has_elements` adds events */
+	uint32 rows;         /* of the source; fewer than the events if `has_elements` has added some */
 	uint32 timed_events; /* that have the request's ts; all of them if it has none */
 	uint32 id_count;     /* bounds the ids */
 	int column_count;
 	LogColumn *columns; /* in the order of their attributes */
-	Profile profile;    /* in every process, with the pairs */
+	Profile profile;    /* with the overlaps of all the pairs of columns */
 
 	struct LogStore *store;
 	struct EventPlaces *order;

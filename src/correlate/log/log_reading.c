@@ -21,10 +21,9 @@
 #include "correlate/log/event_labels.h"
 #include "correlate/log/event_places.h"
 #include "correlate/log/log_reading.h"
-#include "correlate/rfgrap/segments.h"
-#include "correlate/rfgrap/spill.h"
 #include "correlate/log/value_kinds.h"
 #include "correlate/log/value_samples.h"
+#include "correlate/rfgrap/spill.h"
 #include "engine/columns/tuple_encoder.h"
 #include "engine/exec/shard_reader.h"
 
@@ -208,26 +207,31 @@ list_columns(LogReading *reading)
 	budget_free(reading->budget, sorted.columns);
 }
 
-/* Collective. Returns the cells that the sets now have, by the log's columns. */
-static uint64 *
-count_cells(const LogReading *reading)
+/* Collective. */
+static void
+note_null_values(const LogReading *reading)
 {
 	const ColumnSet *set = reading->set;
-	uint64 *cells = budget_array(reading->budget, uint64, set->column_count);
+	uint64 *processes = budget_array(reading->budget, uint64, set->column_count);
 
 	for (int i = 0; i < set->column_count; i++)
-		cells[encoded_log_column(reading->log, &set->columns[i]->attribute)] =
-			set->columns[i]->cells.cells;
-	workers_sum(reading->log->workers, cells, set->column_count);
-	return cells;
+		processes[reading->number_of[i]] = set->columns[i]->has_null_values;
+	workers_sum(reading->log->workers, processes, set->column_count);
+	for (int column = 0; column < set->column_count; column++)
+		reading->log->columns[column].has_null_values = processes[column] > 0;
+	budget_free(reading->budget, processes);
 }
 
+/* Collective. After a spill the sets have only their last cells, so any column may be filled. */
 static void
 add_last_sort_keys(LogReading *reading, bool is_spilled)
 {
 	const EncodedLog *log = reading->log;
-	uint64 *cells = count_cells(reading);
+	uint64 *cells = budget_array(reading->budget, uint64, log->column_count);
 
+	for (int i = 0; i < log->column_count; i++)
+		cells[reading->number_of[i]] = reading->set->columns[i]->cells.cells;
+	workers_sum(log->workers, cells, log->column_count);
 	if (!is_spilled)
 		own_rows_init(&reading->sort_keys, reading->budget,
 					  driver_memory_left(reading->driver) / 4);
@@ -243,7 +247,10 @@ add_last_sort_keys(LogReading *reading, bool is_spilled)
 	budget_free(reading->budget, cells);
 }
 
-/* Collective. What is shared is in memory twice for a moment, as are the places of the events. */
+/*
+ * Collective. With workers, the store and the places of the events are each in memory twice for a
+ * moment, while they are copied to a shared segment.
+ */
 static Size
 memory_for_store(const LogReading *reading)
 {
@@ -302,19 +309,14 @@ count_and_store(LogReading *reading, Share *share)
 	if (reading->spec->wants_sort_keys)
 		add_last_sort_keys(reading, share->is_spilled);
 	log->profile = spill_profile(reading->spill, share);
-	workers_release_segments(log->workers, SEGMENT_CENSUS);
 	log->id_count = share->is_spilled ? spill_id_count(reading->spill) : share->id_count;
 	log->store = log_store_create(reading->budget, memory_for_store(reading));
 	store_cells(reading, share);
-
-	uint64 *cells = count_cells(reading);
-
 	column_set_restart(reading->set);
 	scratch_free(&reading->set->scratch);
 	if (reading->spec->wants_sort_keys)
-		column_keys_store(&reading->sort_keys, &reading->spans, reading->number_of, cells, log);
+		column_keys_store(&reading->sort_keys, &reading->spans, reading->number_of, log);
 	own_rows_free(&reading->sort_keys);
-	budget_free(reading->budget, cells);
 }
 
 Encoder *
@@ -339,6 +341,8 @@ log_read(const Driver *driver, const LogSpec *spec, EncodedLog *log)
 	places.events = log->events = event_spans_number(&reading->spans, workers);
 	log->rows = log->events - count_further_events(reading);
 	list_columns(reading);
+	if (spec->encoding.null_values != NIL)
+		note_null_values(reading);
 	if (spec->wants_samples)
 		value_samples_merge(&reading->samples, &reading->spans, reading->number_of, log->columns,
 							workers);

@@ -8,7 +8,7 @@
 #include "correlate/log/log_spec.h"
 
 /*
- * Collective. It leaves the log's store unopened, and its profile and its places with the leader.
+ * Collective. It leaves the log's store unopened, and its overlaps and its places with the leader.
  * Returns the encoder, which still has the attributes. The driver must last as long as the log.
  */
 extern Encoder *log_read(const Driver *driver, const LogSpec *spec, EncodedLog *log);

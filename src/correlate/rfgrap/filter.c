@@ -2,7 +2,6 @@
 
 #include "correlate/rfgrap/exchange.h"
 #include "correlate/rfgrap/filter.h"
-#include "correlate/rfgrap/segments.h"
 
 /* Fewer ids than this are not worth another try at the limit of the sets' nodes. */
 #define FEWEST_IDS 64
@@ -10,47 +9,35 @@
 /* A pair of attributes that share a value is in several tallies, and may be a candidate rule. */
 #define BYTES_PER_PAIR 128
 
+/* What one process has read. The description of its JSON paths follows it. */
 typedef struct Census
 {
 	uint32 events;
 	uint32 values;
 	bool is_spilled;
-	int paths_length;
-	char paths[FLEXIBLE_ARRAY_MEMBER];
 } Census;
-
-/* The cells of each attribute follow the overlaps. */
-typedef struct SharedTally
-{
-	Size count;
-	Overlap overlaps[FLEXIBLE_ARRAY_MEMBER];
-} SharedTally;
 
 Share
 filter_take_census(Workers *workers, Encoder *encoder, bool is_spilled)
 {
-	Share share = {.set = encoder->set};
-	StringInfoData paths;
+	ColumnSet *set = encoder->set;
+	Share share = {.set = set};
+	StringInfoData own;
 	uint64 events = 0;
 	uint64 values = 0;
 
-	column_set_finish(encoder->set);
-	initStringInfo(&paths);
+	column_set_finish(set);
+	initStringInfo(&own);
+	appendBinaryStringInfo(&own, (char *) &(Census){set->events, set->dictionary.count, is_spilled},
+						   sizeof(Census));
 	if (workers->processes > 1)
-		json_paths_describe(&encoder->paths, &paths);
+		json_paths_describe(&encoder->paths, &own);
 
-	Census *own =
-		workers_create_segment(workers, SEGMENT_CENSUS, offsetof(Census, paths) + paths.len);
+	Contribution *all = workers_gather(workers, own.data, own.len);
 
-	own->events = encoder->set->events;
-	own->values = encoder->set->dictionary.count;
-	own->is_spilled = is_spilled;
-	own->paths_length = paths.len;
-	memcpy(own->paths, paths.data, paths.len);
-	workers_sync(workers);
 	for (int process = 0; process < workers->processes; process++)
 	{
-		Census *census = workers_segment(workers, SEGMENT_CENSUS, process);
+		const Census *census = (const Census *) all[process].data;
 
 		if (process == workers->own)
 		{
@@ -58,12 +45,15 @@ filter_take_census(Workers *workers, Encoder *encoder, bool is_spilled)
 			share.first_stripe = (uint32) (events / (uint64) STRIPE_EVENTS);
 		}
 		else
-			json_paths_learn(&encoder->paths,
-							 &(StringInfoData){.data = census->paths, .len = census->paths_length});
+			json_paths_learn(&encoder->paths, &(StringInfoData){.data = all[process].data,
+																.len = (int) all[process].bytes,
+																.cursor = sizeof(Census)});
 		events += TYPEALIGN64(STRIPE_EVENTS, census->events);
 		values += census->values;
 		share.is_spilled |= census->is_spilled;
 	}
+	workers_free_gathered(workers, all);
+	pfree(own.data);
 	if (workers->processes > 1 && !share.is_spilled)
 		workers_check_count(Max(events, values));
 	share.id_count = (uint32) values;
@@ -137,68 +127,47 @@ most_pairs(const AttributeSets *sets, int attribute_count)
 	return Min(pairs, all);
 }
 
-static void
-share_tally(Workers *workers, const ColumnSet *set, const Tally *tally)
+/* Collective. */
+static uint32 *
+sum_cells(Workers *workers, const ColumnSet *set)
 {
-	SharedTally *shared =
-		workers_create_segment(workers, SEGMENT_TALLY,
-							   offsetof(SharedTally, overlaps) + tally->count * sizeof(Overlap) +
-								   set->column_count * sizeof(uint32));
-	uint32 *cells = (uint32 *) &shared->overlaps[tally->count];
+	uint64 *sums = budget_array(workers->budget, uint64, set->column_count);
+	uint32 *cells = budget_array(workers->budget, uint32, set->column_count);
 
-	shared->count = tally->count;
-	for (Size i = 0; i < tally->count; i++)
-		shared->overlaps[i] = tally->overlaps[i];
 	for (int attribute = 0; attribute < set->column_count; attribute++)
-		cells[attribute] = (uint32) set->columns[attribute]->cells.cells;
-}
-
-static Profile
-add_up_tallies(Workers *workers, int attribute_count)
-{
-	Profile profile = {.attribute_count = attribute_count,
-					   .cells = budget_array0(workers->budget, uint32, attribute_count),
-					   .distinct = budget_array0(workers->budget, uint32, attribute_count)};
-	Tally *sum = &profile.tally;
-
-	for (int process = 0; process < workers->processes; process++)
-	{
-		const SharedTally *shared = workers_segment(workers, SEGMENT_TALLY, process);
-		const uint32 *cells = (const uint32 *) &shared->overlaps[shared->count];
-
-		tally_add(sum, shared->overlaps, shared->count, workers->budget);
-		for (int attribute = 0; attribute < attribute_count; attribute++)
-			profile.cells[attribute] += cells[attribute];
-		CHECK_FOR_INTERRUPTS();
-	}
-	tally_consolidate(sum);
-	for (Size i = 0; i < sum->count; i++)
-		if (sum->overlaps[i].a == sum->overlaps[i].b)
-			profile.distinct[sum->overlaps[i].a] = sum->overlaps[i].values;
-	return profile;
+		sums[attribute] = set->columns[attribute]->cells.cells;
+	workers_sum(workers, sums, set->column_count);
+	for (int attribute = 0; attribute < set->column_count; attribute++)
+		cells[attribute] = (uint32) sums[attribute];
+	budget_free(workers->budget, sums);
+	return cells;
 }
 
 Profile
 filter_sum_tallies(Workers *workers, const ColumnSet *set, Tally *tally)
 {
-	Profile profile = {0};
+	Budget *budget = workers->budget;
+	Profile profile = {.attribute_count = set->column_count,
+					   .cells = sum_cells(workers, set),
+					   .distinct = budget_array0(budget, uint32, set->column_count)};
+	Tally *sum = &profile.tally;
+	Contribution *all = workers_gather(workers, tally->overlaps, tally->count * sizeof(Overlap));
 
-	share_tally(workers, set, tally);
-	budget_free(workers->budget, tally->overlaps);
-	workers_sync(workers);
 	if (workers->own == LEADER)
-		profile = add_up_tallies(workers, set->column_count);
-	workers_sync(workers);
-	workers_release_segments(workers, SEGMENT_TALLY);
+	{
+		*sum = *tally;
+		for (int process = LEADER + 1; process < workers->processes; process++)
+			tally_add(sum, (const Overlap *) all[process].data,
+					  all[process].bytes / sizeof(Overlap), budget);
+	}
+	else
+		budget_free(budget, tally->overlaps);
+	workers_free_gathered(workers, all);
+	tally_consolidate(sum);
+	for (Size i = 0; i < sum->count; i++)
+		if (sum->overlaps[i].a == sum->overlaps[i].b)
+			profile.distinct[sum->overlaps[i].a] = sum->overlaps[i].values;
 	return profile;
-}
-
-static Profile
-tally_and_sum(Workers *workers, const ColumnSet *set, AttributeSets *sets, Tally *tally)
-{
-	attribute_sets_tally(sets, set->column_count, tally);
-	attribute_sets_free(sets);
-	return filter_sum_tallies(workers, set, tally);
 }
 
 Profile
@@ -234,7 +203,9 @@ filter_count(const Driver *driver, Share *share, RfGrapGoal goal)
 											&tally);
 	else if (!share->keeps_dictionary)
 		dictionary_free(&set->dictionary);
-	return tally_and_sum(workers, set, &sets, &tally);
+	attribute_sets_tally(&sets, set->column_count, &tally);
+	attribute_sets_free(&sets);
+	return filter_sum_tallies(workers, set, &tally);
 }
 
 Candidates

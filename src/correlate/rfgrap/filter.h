@@ -66,9 +66,9 @@ typedef struct Candidates
 extern Share filter_take_census(Workers *workers, Encoder *encoder, bool is_spilled);
 
 /*
- * Collective, after that. It puts the columns in the order of their attributes, and frees the
- * dictionary. Only the leader gets the profile. If a process has no room to count beside its cells,
- * all keep their dictionaries, and it only sets `is_spilled`.
+ * Collective, after the census. It puts the columns in the order of their attributes, frees the
+ * dictionary, and returns what filter_sum_tallies() does. If a process has no room to count beside
+ * its cells, all keep their dictionaries, and it only sets `is_spilled`.
  */
 extern Profile filter_count(const Driver *driver, Share *share, RfGrapGoal goal);
 
@@ -82,14 +82,17 @@ typedef struct IdRange
 #define BYTES_PER_SET_NODE (2 * sizeof(SetNode) + sizeof(uint32))
 
 /*
- * The first step of those two, for the values in a range, which the sets number from 0. Returns
- * false, with unfinished sets, if they would take more than `memory`. One value always succeeds.
- * The progress may be NULL.
+ * Finds the set of attributes that holds each value in a range. The sets number those values from
+ * 0. Returns false, with unfinished sets, if they would take more than `memory`. A range of one
+ * value always succeeds. The progress may be NULL.
  */
 extern bool filter_find_sets(const ColumnSet *set, IdRange range, Size memory, AttributeSets *sets,
 							 Progress *progress);
 
-/* The last step. The tally is freed. */
+/*
+ * Collective. Adds up the processes' counts, and takes over the tally. Every process gets the
+ * cells, but only the leader the distinct values and the overlaps.
+ */
 extern Profile filter_sum_tallies(Workers *workers, const ColumnSet *set, Tally *tally);
 
 extern Candidates filter_candidates(const Profile *profile, double alpha, Budget *budget);

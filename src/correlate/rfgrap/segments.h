@@ -8,9 +8,7 @@
 
 enum
 {
-	SEGMENT_CENSUS, /* how much it has read, and its JSON paths */
 	SEGMENT_HASHES, /* a bitmap of its values' hashes */
-	SEGMENT_TALLY,  /* its part of the counts */
 	SEGMENT_RULES,  /* the leader's candidates, and then their verdicts */
 	SEGMENT_CELLS,  /* a window for the cells that other groups need */
 	SEGMENT_COUNT

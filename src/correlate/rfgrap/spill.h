@@ -25,7 +25,7 @@ extern bool spill_has_begun(Spill *spill);
 
 /*
  * Collective, after the census. It is filter_count(), unless the share is spilled or turns out to
- * have to be. Only the leader gets the profile.
+ * have to be.
  */
 extern Profile spill_profile(Spill *spill, Share *share);
 

@@ -52,7 +52,6 @@ typedef struct Wishes
 {
 	int max_rules;
 	bool has_ts;
-	bool has_null_values;
 } Wishes;
 
 static bool
@@ -111,7 +110,7 @@ begin_search(const EncodedLog *log, const SuggestRequest *request, Wishes *wishe
 						 .labeller = labeller_create(log)};
 
 	if (request)
-		*wishes = (Wishes){request->max_rules, request->ts != NULL, request->null_values != NIL};
+		*wishes = (Wishes){request->max_rules, request->ts != NULL};
 	for (int column = 0; request && column < log->column_count; column++)
 		search.facts[column] = facts_of(request, log->columns[column].attribute);
 	workers_broadcast(workers, wishes, sizeof(Wishes));
@@ -190,7 +189,7 @@ refuse_untimed(const SuggestRequest *request, uint32 events, uint32 first, const
  * have hidden from this search.
  */
 static void
-require_usable_time(CaseSearch *search, const SuggestRequest *request, const Wishes *wishes)
+require_usable_time(CaseSearch *search, const SuggestRequest *request)
 {
 	const EncodedLog *log = search->log;
 	Outcome best = best_outcome(search);
@@ -201,11 +200,10 @@ require_usable_time(CaseSearch *search, const SuggestRequest *request, const Wis
 	if (search->ts == NO_COLUMN)
 		return;
 
-	uint32 timed = log->columns[search->ts].keyed_events;
+	const LogColumn *ts = &log->columns[search->ts];
 
-	if (best.untimed_events > 0 ||
-		(timed < log->events &&
-		 (wishes->has_null_values || timed < log->profile.cells[search->ts])))
+	if (best.untimed_events > 0 || ts->has_null_values ||
+		ts->keyed_events < log->profile.cells[search->ts])
 		try_another_time(search, request);
 }
 
@@ -229,7 +227,7 @@ search_log(const EncodedLog *log, void *state)
 	if (search.activity == NO_COLUMN)
 		return;
 	try_rules(&search);
-	require_usable_time(&search, request, &wishes);
+	require_usable_time(&search, request);
 	found->untried_keys = search.untried_keys;
 	found->activity = attribute_of(&search, search.activity);
 	found->ts = request && request->ts ? request->ts : attribute_of(&search, search.ts);

@@ -24,8 +24,8 @@ typedef struct Suggestions
 	int untried_keys;
 	const Attribute *activity; /* NULL if none could be picked */
 	const Attribute *ts;       /* NULL for the order of ties */
-	const Attribute
-		*unusable_time; /* looks like times, and was passed over for no other such; or NULL */
+	/* A column that looks like times and could not be picked, if no other such was; or NULL. */
+	const Attribute *unusable_time;
 } Suggestions;
 
 /* No rule that it returns has an event with no ts, which the other functions would refuse. */

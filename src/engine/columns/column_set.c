@@ -92,10 +92,12 @@ column_set_keep_ids(const ColumnSet *set, EncodedColumn *column, uint64 events, 
 {
 	uint64 *present = &column->present[set->encoded_events / BLOCK_EVENTS % STRIPE_BLOCKS];
 	int before = (int) (set->encoded_events % BLOCK_EVENTS);
+	int kept = set->null_ids > 0
+				   ? drop_null_values(column->ids + column->id_count, &events, set->null_ids)
+				   : count;
 
-	if (set->null_ids > 0)
-		count = drop_null_values(column->ids + column->id_count, &events, set->null_ids);
-	column->id_count += count;
+	column->has_null_values |= kept < count;
+	column->id_count += kept;
 	present[0] |= events << before;
 	if (before > 0 && events >> (BLOCK_EVENTS - before) != 0)
 		present[1] = events >> (BLOCK_EVENTS - before);

@@ -21,6 +21,7 @@ typedef struct EncodedColumn
 	uint64 waiting_events; /* of the open block */
 	int waiting_count;
 	bool drops_blanks;
+	bool has_null_values; /* it has dropped one of the set's, in this run or an earlier one */
 	Value waiting[BLOCK_EVENTS];
 
 	/* The open stripe. */
@@ -71,6 +72,7 @@ extern ColumnSet *column_set_create(Budget *budget, Progress *progress, uint64 s
 /* May be called at any time. The column is null in the events before. */
 extern EncodedColumn *column_set_add_column(ColumnSet *set, int source_column, List *path);
 
+/* Encodes the values that wait, after which their texts may go. It may end the run. */
 extern void column_set_flush(ColumnSet *set);
 
 /*
@@ -82,7 +84,7 @@ extern uint32 *column_set_room_for_ids(ColumnSet *set, EncodedColumn *column, in
 extern void column_set_keep_ids(const ColumnSet *set, EncodedColumn *column, uint64 events,
 								int count);
 
-/* Encodes what waits. */
+/* Encodes the values that wait, and closes the open stripes. */
 extern void column_set_finish(ColumnSet *set);
 
 /* Drops the events and their values, and keeps the columns. */
