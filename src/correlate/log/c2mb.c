@@ -160,7 +160,7 @@ c2mb_build(const C2mbRequest *request, Budget *budget)
 		{
 			EventSet set = {value, cells.attributes[by_value.items[at]], &by_value.items[at], 0};
 
-			/* Each cell's number gives way to its event, where the set can point. */
+			/* Each cell's number is replaced by its event, so the set can point into the bucket. */
 			for (; at < end && cells.attributes[by_value.items[at]] == set.attribute; at++)
 			{
 				CHECK_FOR_INTERRUPTS();

@@ -19,8 +19,8 @@ typedef struct EncodedLogTask
 	 * Collective, and ends with the result in the leader. If the workers run short of memory, what
 	 * it allocated is freed and it is called again, so it must begin its output anew.
 	 *
-	 * What log_task_memory() says is kept for it in each process. If there is
-	 * not that much, the log's workers are the leader alone.
+	 * Each process has log_task_memory() bytes for it. If they would not all have so much, only the
+	 * leader runs it.
 	 */
 	void (*run)(const EncodedLog *log, void *call);
 } EncodedLogTask;

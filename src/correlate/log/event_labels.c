@@ -92,7 +92,10 @@ event_labels_growth(const EventLabels *labels)
 	return labels->field == NO_LABEL_FIELD ? 0 : own_rows_growth(&labels->rows);
 }
 
-/* Collective. Only the leader gives the turns, by event, and those go as far as the last wanted. */
+/*
+ * Collective. An event's turn is its place in the order in which the leader wants the labels. The
+ * leader gives the turns by event, up to the last event that it wants, and a worker gives none.
+ */
 static void
 sort_labels(EventLabels *labels, LabelDemand demand, uint32 *leaders_turns, uint32 turn_count)
 {

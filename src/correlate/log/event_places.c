@@ -26,7 +26,7 @@ keep_row(RowBlock *block, const KeyedRow *row, Budget *budget)
 	return memcpy(row_block_append(block, budget, row->size), row, row->size);
 }
 
-/* If they are, it keeps the first and the last row of each span. */
+/* If the rows are in order, `ends` gets the first and the last row of each span. */
 static bool
 own_rows_are_in_order(OwnRows *rows, const PlacesRequest *request, RowBlock *ends, Budget *budget)
 {

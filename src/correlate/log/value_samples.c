@@ -5,8 +5,10 @@
 /* The ids that were hashed last, by their lowest bits. */
 #define REMEMBERED_IDS 256
 
-/* By hash. Until the events are numbered, `column` has a value's stripe and `event` its place
- * there. */
+/*
+ * The values are sorted by their hashes. Until the events are numbered, a value's `column` holds
+ * its stripe, and its `event` its place in that stripe.
+ */
 typedef struct ColumnSample
 {
 	SampledValue *values;

@@ -56,7 +56,10 @@ measure_agreement(Arrangement *arrangement, LayoutKind kind, const uint32 *value
 	return found;
 }
 
-/* The rows of one activity agree in who does it, and those of one city in its country. */
+/*
+ * A coarser column is no evidence for words. The rows of one city agree in its country, and those
+ * of one activity in who does it, though neither is an object.
+ */
 static bool
 may_testify(const ObjectSearch *search, int witness, int column)
 {

@@ -30,8 +30,7 @@ repeats(const ObjectSearch *search, int column)
 	return log->profile.cells[column] - log->profile.distinct[column];
 }
 
-/* Those that may be ids come first, since other columns may describe them and they other columns.
- */
+/* Possible ids come first, since only a witness can be found to describe another column. */
 static int
 compare_witnesses(const void *x, const void *y, void *state)
 {

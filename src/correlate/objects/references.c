@@ -76,7 +76,7 @@ sample_values(ReferenceTest *reference, const Labelling *cells, uint32 first_of_
 
 		uint32 row = row_in_from[next_label++];
 
-		/* A row would agree with itself. */
+		/* A value that first comes in one row in both columns would agree in every witness. */
 		if (row == NO_VALUE || murmurhash32(met++ / RUN_VALUES) >= threshold ||
 			row == cells->events[i])
 			continue;
@@ -219,7 +219,10 @@ hear_witnesses(const ReferenceTest *reference)
 	return strongest;
 }
 
-/* By chance, a value comes no later than one that is half the sample away does. */
+/*
+ * Tests the third way of references.h. To see how often a value would come too early by chance,
+ * each is also compared with the value that lies half the sample away.
+ */
 static bool
 follows(const ReferenceTest *reference)
 {

@@ -35,8 +35,9 @@ begin_call(FunctionCallInfo fcinfo)
 }
 
 /*
- * A text mostly lies in a table's page, and the next page in the next buffer. The scan would wait
- * for each row there, since rows lie backwards. A wrong guess does no harm.
+ * A text argument mostly points into a table's page, and the next page is mostly in the next
+ * buffer. A page's rows lie backwards, so the processor does not fetch them ahead by itself. A
+ * wrong guess does no harm.
  */
 static pg_attribute_always_inline void
 prefetch_next_page(const CanonicalType *type, Datum datum)

@@ -27,7 +27,10 @@ extern bool ratio_state_ratio(RatioState *state, double *ratio);
 /* The serialized form is for the processes of one query only, and is not portable. */
 extern bytea *ratio_state_serialize(RatioState *state);
 
-/* In its place, where the state outlives its use in this process. It must not be added to again. */
+/*
+ * Passes a pointer instead of a copy, for a state that will be combined in this process while its
+ * memory still lives. Nothing may be added to the state afterwards.
+ */
 extern bytea *ratio_state_lend(RatioState *state);
 
 /* Returns the state with what either of those gave added. For NULL, it finds or makes a state. */

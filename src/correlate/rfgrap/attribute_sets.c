@@ -45,8 +45,9 @@ extend_set(AttributeSets *sets, uint32 parent, int attribute)
 }
 
 /*
- * Moves values to their successors until one may have none yet, and returns how many. A value that
- * comes again at once would wait for its own store, so several are read before any is written.
+ * Moves values to the successors of their sets, until it meets a set that has none yet, and returns
+ * how many it has moved. It reads several values' sets before it writes any, or else a repeated
+ * value would stall on its own store.
  */
 static inline Size
 move_to_known_sets(uint32 *of_value, const SetNode *nodes, uint32 first_new, const uint32 *values,
@@ -216,7 +217,10 @@ tally_add(Tally *tally, const Overlap *overlaps, Size count, Budget *budget)
 {
 	budget_reserve(budget, tally->overlaps, tally->capacity, tally->count + count);
 	for (Size i = 0; i < count; i++)
+	{
+		allow_cancel(i);
 		tally->overlaps[tally->count++] = overlaps[i];
+	}
 }
 
 static inline int

@@ -18,7 +18,7 @@ crossings_shared(const Crossings *crossings, const Candidate *rule, uint64 *shar
 	return bit_set_size(shared, words);
 }
 
-/* They are framed as a summary of one piece is, and so compressed. */
+/* The crossings are framed as a summary of one piece, which compresses them. */
 void
 crossings_write(const Crossings *crossings, const Dictionary *dictionary, const uint32 *ids,
 				Size memory, SummaryRequest *request, Budget *budget)

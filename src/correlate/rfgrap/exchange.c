@@ -10,8 +10,7 @@
 /* At most one value in so many is sent for nothing. */
 #define HASH_BITS_PER_VALUE 8
 
-/* Enough to keep the processes evenly busy. Each batch costs a pass over the pairs of attributes.
- */
+/* So many keep the processes evenly busy. Each batch costs a pass over the pairs of attributes. */
 #define BATCHES_PER_PROCESS 8
 #define BLOCK_BYTES ((Size) 16 * 1024)
 

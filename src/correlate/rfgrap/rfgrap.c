@@ -246,7 +246,10 @@ attributes_of_reference_rules(const Candidates *candidates)
 	return needed;
 }
 
-/* Ratios are of pairs, so the attributes of the reference rules alone give the same, in order. */
+/*
+ * A rule's ratio depends only on its two attributes. So the second run, on fewer attributes, must
+ * have found the same reference rules in the same order.
+ */
 static void
 adopt_verdicts(Candidates *all, const Candidates *verified)
 {

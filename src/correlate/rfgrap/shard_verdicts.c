@@ -1,4 +1,6 @@
 /*
+ * The coordinator's half of verifying reference rules on shards.
+ *
  * 1. The coordinator has each shard's values, so it finds those that cross (crossings.h). It
  *    compares ids of one dictionary, and no hash decides anything.
  *

@@ -147,7 +147,7 @@ count_shared_values(Crossings *crossings, const Tally *tally)
 	}
 }
 
-/* A rule that is never verified asks for the column of stand-ins. */
+/* Only the attributes of rules are gathered, so an extra rule names the column of stand-ins. */
 static GroupCells
 gather_cells(ShardVerifier *shard, const Share *share)
 {

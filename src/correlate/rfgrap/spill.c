@@ -3,7 +3,7 @@
 #include "correlate/rfgrap/spill.h"
 #include "correlate/rfgrap/value_batches.h"
 
-/* To end a run, or to finish in memory: its sets of attributes, or what verifying takes. */
+/* Kept free for each value: for its set of attributes when a run ends, or else for verifying. */
 #define BYTES_PER_VALUE 8
 
 /* With less for the sets of attributes, a run would be written in too many slices. */

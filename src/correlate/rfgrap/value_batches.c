@@ -185,7 +185,10 @@ numbers_values(const ValueBatches *values)
 	return values->new_ids == IDS_OF_SHARED_VALUES || values->new_ids == IDS_OF_ALL_VALUES;
 }
 
-/* It uses up the sets. The batch has its values in the order in which its rows first name them. */
+/*
+ * It overwrites the sets with the new ids. The batch's values are numbered in the order of its
+ * rows, so a row whose value is `next_value` is the first to have it.
+ */
 static void
 note_new_ids(ValueBatches *values, const CountedBatch *batch, AttributeSets *sets)
 {

@@ -100,7 +100,10 @@ unmark_values(const GroupCells *cells, Side *side)
 			bit_set_remove(side->values, stripe_ids(side->stripe)[cell]);
 }
 
-/* Neighbouring cells mostly mark one word, and would each wait for the last. Far ones do not. */
+/*
+ * Neighbouring cells mostly set bits of one word, so each store would wait for the last. It
+ * therefore goes through the four quarters of the stripe side by side.
+ */
 static void
 mark_stripe(uint64 *values, Stripe *stripe)
 {
@@ -298,7 +301,7 @@ verifier_list_ids(Verifier *verifier, int attribute, uint32 *ids)
 		memcpy(ids, stripe_ids(side.stripe), side.stripe->cells * sizeof(uint32));
 		ids += side.stripe->cells;
 	}
-	budget_free(verifier->budget, side.reader.block.data);
+	row_block_free(&side.reader.block, verifier->budget);
 }
 
 Verifier *
@@ -318,16 +321,14 @@ void
 verifier_free(Verifier *verifier)
 {
 	Budget *budget = verifier->budget;
-	void *held[] = {verifier->a.values,
-					verifier->a.reader.block.data,
-					verifier->b.values,
-					verifier->b.reader.block.data,
-					verifier->forest,
-					verifier->joined,
-					verifier};
 
-	for (Size i = 0; i < lengthof(held); i++)
-		budget_free(budget, held[i]);
+	row_block_free(&verifier->a.reader.block, budget);
+	row_block_free(&verifier->b.reader.block, budget);
+	budget_free(budget, verifier->a.values);
+	budget_free(budget, verifier->b.values);
+	budget_free(budget, verifier->forest);
+	budget_free(budget, verifier->joined);
+	budget_free(budget, verifier);
 }
 
 /* Each side has a block, and one more is kept for each file that is read. */

@@ -74,7 +74,7 @@ typedef struct CaseSearch
 	ColumnFacts *facts; /* by column */
 	int activity;
 	int ts;            /* a picked one, or NO_COLUMN for the order that was requested */
-	int unusable_time; /* a column that looks like times, but that no function would take as ts */
+	int unusable_time; /* a column that looks like times, but cannot be picked as ts */
 	int untried_keys;  /* by the last case_search_atomic_rules() */
 	List *trials;      /* scored */
 	Labeller labeller;
@@ -109,7 +109,7 @@ typedef struct Observation
 extern Observation case_search_observe(CaseSearch *search, Sample sample);
 extern void observation_free(Budget *budget, Observation *observation);
 
-/* Takes over the sample, which must be of these instances and of SCORED_EVENTS. */
+/* Takes over the sample, which must be sample_take() of these instances and SCORED_EVENTS. */
 extern Outcome case_search_judge(CaseSearch *search, const Labelling *instances, Sample sample);
 
 /* Collective. Fills in the outcomes. */

@@ -46,7 +46,7 @@ labeller_renumber(Labeller *labeller, uint32 *ids, Size count)
 	return last - earlier;
 }
 
-/* Fresh pages from the kernel would cost more than filling them does. */
+/* Reuses a spare if one fits, since fresh pages from the kernel cost more than filling them. */
 static Labelling
 allocate(Labeller *labeller, Size capacity)
 {

@@ -1,11 +1,11 @@
 /*
- * A rule's instances, as a list of the events that are in one, with a label for each.
+ * A rule's instances, as a list of the events that are in one, with a label for each. Instances are
+ * numbered from 0 by their first events, so rules with the same instances have the same labelling.
  *
- * Making one takes time in proportion to the rule's cells, however many events the log has. That
- * suits a search through many sparse rules, where engine/cases/instances.h suits one rule in little
- * memory.
- * Instances are numbered from 0 by their first events, so rules with the same instances have the
- * same labelling.
+ * engine/cases/instances.h finds the same instances, and a change to the meaning of a rule must be
+ * made in both. That suits one rule in little memory, but passes over all the events and all the
+ * ids. This takes time in proportion to the rule's cells, which suits a search through many sparse
+ * rules.
  */
 #ifndef EVENTMINE_LABELLING_H
 #define EVENTMINE_LABELLING_H

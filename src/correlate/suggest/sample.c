@@ -2,6 +2,7 @@
 
 #include "common/hashfn.h"
 
+#include "base/containers/number_order.h"
 #include "correlate/suggest/sample.h"
 #include "engine/exec/row_comparison.h"
 
@@ -104,7 +105,7 @@ sample_take(Budget *budget, const Labelling *labelling, uint32 wanted)
 	{
 		allow_cancel(i);
 
-		/* An instance's size gives way to its mark at its first event. */
+		/* At an instance's first event, its size in `marks` is replaced by its mark. */
 		if (labels[i] == met)
 		{
 			bool is_huge = marks[met] >= huge_size;
@@ -184,29 +185,17 @@ sample_timeline(const EncodedLog *log, const Sample *sample, int column)
 	return timeline;
 }
 
-static int
-compare_most_frequent_first(const void *x, const void *y, void *counts)
-{
-	uint32 a = *(const uint32 *) x;
-	uint32 b = *(const uint32 *) y;
-	uint32 of_a = ((const uint32 *) counts)[a];
-	uint32 of_b = ((const uint32 *) counts)[b];
-
-	return of_a != of_b ? (of_a > of_b ? -1 : 1) : (a > b) - (a < b);
-}
-
 static void
 number_by_frequency(Budget *budget, uint32 *numbers, uint32 count, uint32 values)
 {
 	uint32 *of_value = budget_array0(budget, uint32, values);
-	uint32 *ranked = budget_array(budget, uint32, values);
 
-	for (uint32 value = 0; value < values; value++)
-		ranked[value] = value;
 	for (uint32 place = 0; place < count; place++)
 		if (numbers[place] != NO_VALUE)
 			of_value[numbers[place]]++;
-	qsort_interruptible(ranked, values, sizeof(uint32), compare_most_frequent_first, of_value);
+
+	uint32 *ranked = numbers_by_count(values, of_value, budget);
+
 	for (uint32 rank = 0; rank < values; rank++)
 		of_value[ranked[rank]] = rank;
 	for (uint32 place = 0; place < count; place++)

@@ -157,7 +157,7 @@ give_column(JsonPaths *paths, JsonPath *path)
 	if (path->column)
 		return;
 
-	/* For the list of keys and the name, which repeat every key above. */
+	/* The attribute's list of keys and its name each repeat the whole path, outside the budget. */
 	for (const JsonPath *step = path; step; step = step->parent)
 		budget_charge(paths->set->budget, sizeof(ListCell) + step->key.length);
 	path->column = column_set_add_column(paths->set, path->source_column, keys_to(path));

@@ -32,10 +32,10 @@ StaticAssertDecl(MOST_STORED_ROWS == BLOCK_EVENTS, "a batch has a bit for each t
 /* Something that did not pay is not tried again for so many batches. */
 #define PAUSE_BATCHES 256
 
-/* A text that is not recent costs what so many that are have saved. */
+/* One miss among the recent values costs as much time as so many hits save. */
 #define HITS_FOR_A_MISS 4
 
-/* It is enough to fill all the slots once. */
+/* A column may miss often enough to fill all its slots once, before it is paused. */
 #define MOST_LOSS (HITS_FOR_A_MISS << RECENT_BITS)
 
 /* The bytes of a short field, header and all, and then zeros. */
@@ -98,7 +98,10 @@ slot_of(StoredForm form)
 		   (64 - RECENT_BITS);
 }
 
-/* An empty slot holds a form that belongs in another, and so is never looked for there. */
+/*
+ * No slot needs a mark for being empty. Each is given a form that hashes to another slot, and that
+ * no field can therefore match.
+ */
 static void
 forget_recent_values(TupleEncoder *encoder)
 {
