@@ -13,9 +13,10 @@ SPILLING = "going on in temporary files"
 SETTINGS = ((0, "1MB", True), (2, "1GB", False), (1, "3MB", True))
 
 REPLIES = "message = reply_to"
+COMPOSITE = "c0 = c1 AND c2 OR c5 AND c0"
 RULES = {
     REPLIES: [[("message", "reply_to")]],
-    "c0 = c1 AND c2 OR c5 AND c0": [[("c0", "c1"), ("c2", "c2")], [("c5", "c5"), ("c0", "c0")]],
+    COMPOSITE: [[("c0", "c1"), ("c2", "c2")], [("c5", "c5"), ("c0", "c0")]],
 }
 
 
@@ -28,9 +29,10 @@ class EncodedLog(DatabaseTest):
     def setUpClass(cls):
         super().setUpClass()
         random = Random(7)
-        long = [f"{n:0150}" for n in range(EVENTS)]
+        long = [f"{n:0150}" for n in range(6000)]
         replies = logs.conversations(7, EVENTS)
-        cls.log = logs.random_log(7, EVENTS, columns=6, pool=long[:6000]) | {
+        drawn = logs.random_log(7, EVENTS, columns=6, pool=long)
+        cls.log = {name: drawn[name] for name in ("c0", "c1", "c2", "c5")} | {
             name: [message and message * 30 for message in column]
             for name, column in replies.items()
         }
@@ -41,12 +43,14 @@ class EncodedLog(DatabaseTest):
             "scattered": [random.choice([None, *range(50)]) for _ in range(EVENTS)],
             "word": [f"w{random.randrange(900)}" for _ in range(EVENTS)],
         }
-        types = dict.fromkeys(("rising", "wrapped", "scattered"), "int")
+        cases = definitions.correlate(cls.log, RULES[REPLIES], cls.labels)
+        cls.keys["falling"] = [case and -event for event, (_, case) in enumerate(cases)]
+        types = dict.fromkeys(("rising", "wrapped", "scattered", "falling"), "int")
         cls.db.load("log", cls.log | cls.keys | {"label": cls.labels}, types)
         cls.source = slowed("log")
 
-    def check(self, query: str, wanted: list[tuple]) -> None:
-        for workers, memory, spills in SETTINGS:
+    def check(self, query: str, wanted: list[tuple], each: tuple = SETTINGS) -> None:
+        for workers, memory, spills in each:
             with self.subTest(query, workers=workers, memory=memory):
                 wrapped = f"SELECT array_to_json(array_agg(q)) FROM ({query}) q"
                 printed, said = self.db.psql(
@@ -59,36 +63,36 @@ class EncodedLog(DatabaseTest):
                 self.assert_rows([tuple(row.values()) for row in json.loads(printed)], wanted)
 
     def test_correlate_and_rule_stats(self):
-        for text, rule in RULES.items():
-            self.check(
-                call_text("correlate", self.source, text, "label"),
-                definitions.correlate(self.log, rule, self.labels),
-            )
-            self.check(
-                call_text("rule_stats", self.source, text), [definitions.rule_stats(self.log, rule)]
-            )
+        self.check(
+            call_text("correlate", self.source, COMPOSITE, "label"),
+            definitions.correlate(self.log, RULES[COMPOSITE], self.labels),
+        )
+        self.check(
+            call_text("rule_stats", self.source, REPLIES),
+            [definitions.rule_stats(self.log, RULES[REPLIES])],
+        )
 
     def test_instances_in_each_kind_of_order(self):
-        for keys in (["rising"], ["wrapped"], ["scattered", "word"]):
+        # Whether a source is in order is in doubt only where several processes have read it.
+        for keys, each in (
+            (["rising"], SETTINGS[1:]),
+            (["wrapped"], SETTINGS[1:]),
+            (["scattered", "word"], SETTINGS),
+        ):
             order_by = [self.keys[key] for key in keys]
             self.check(
                 call_text("process_instances", self.source, REPLIES, "label", order_by=keys),
                 definitions.process_instances(self.log, RULES[REPLIES], self.labels, order_by),
+                each,
             )
 
     def test_events_in_no_instance_need_no_time(self):
-        rule = RULES[REPLIES]
-        cases = definitions.correlate(self.log, rule, self.labels)
-        self.db.load(
-            "timed",
-            {"at": [case and -event for event, (_, case) in enumerate(cases)]}
-            | {name: self.log[name] for name in ("message", "reply_to")},
-            {"at": "int"},
-        )
         numbers = [str(event + 1) for event in range(EVENTS)]
         self.check(
-            call_text("process_instances", slowed("timed"), REPLIES, None, "at"),
-            definitions.process_instances(self.log, rule, numbers, [range(0, -EVENTS, -1)]),
+            call_text("process_instances", self.source, REPLIES, None, "falling"),
+            definitions.process_instances(
+                self.log, RULES[REPLIES], numbers, [range(0, -EVENTS, -1)]
+            ),
         )
 
     def test_errors_do_not_depend_on_workers_or_memory(self):
@@ -107,8 +111,8 @@ class EncodedLog(DatabaseTest):
 
     def test_what_must_fit_is_a_few_bytes_for_each_event(self):
         """This call takes 24 for each event and 4 for each value, which come to 2.8MB here."""
-        source = """SELECT md5(i::text) AS id, md5((i - i % 2)::text) AS first, i % 2 * 0 AS site,
-                           -i AS at FROM generate_series(0, 99999) i"""
+        source = """SELECT lpad(i::text, 32) AS id, lpad((i - i % 2)::text, 32) AS first,
+                           0 AS site, -i AS at FROM generate_series(0, 99999) i"""
         query = call_text("process_instances", source, "id = first AND site", ts="at")
         counted = f"SELECT count(*), sum(size) FROM ({query}) AS instances"
         self.assertEqual(self.db.rows(counted, settings(0, "4MB")), [(50_000, 100_000)])

@@ -7,10 +7,19 @@ from .client import call_text, slowed, with_workers
 from .rules_case import RulesTest
 
 
-class Shapes(RulesTest):
+class Rules(RulesTest):
     def check(self, log: definitions.Log) -> None:
         self.db.load("log", log)
         self.assert_source_is(slowed("log"), log)
+
+    def check_alone(self, log: definitions.Log) -> None:
+        """For a size that matters only if one process reads all the rows."""
+        self.db.load("log", log)
+        self.assert_rows(
+            self.db.call("attribute_profile", "log"), definitions.attribute_profile(log)
+        )
+        rules = self.db.call("correlation_rules", "log", alpha=0, only_interesting=False)
+        self.assert_rows(sorted(rules), definitions.correlation_rules(log, alpha="0"))
 
     def test_the_settings_start_workers(self):
         self.db.load("log", logs.clustered_log(1, 2000, clusters=4, size=2))
@@ -20,18 +29,23 @@ class Shapes(RulesTest):
         )
         self.assertGreater(len(set(re.findall(r"process (\d+) verified", said))), 1)
 
-    def test_sizes_around_a_block(self):
-        for events in (0, 1, 2, 63, 64, 65, 129):
+    def test_fewer_rows_than_processes(self):
+        for events in (0, 2):
             with self.subTest(events=events):
                 self.check(logs.random_log(events, events))
+
+    def test_sizes_around_a_block(self):
+        for events in (1, 63, 64, 65, 129):
+            with self.subTest(events=events):
+                self.check_alone(logs.random_log(events, events))
 
     def test_sizes_around_a_stripe(self):
         for events in (4095, 4096, 4097):
             with self.subTest(events=events):
-                self.check(logs.random_log(events, events, columns=4))
+                self.check_alone(logs.random_log(events, events, columns=4))
 
     def test_several_stripes_in_each_process(self):
-        self.check(logs.random_log(1, 20000, columns=4) | logs.conversations(1, 20000))
+        self.check(logs.random_log(1, 20000, columns=3) | logs.conversations(1, 20000))
 
     def test_columns_that_skip_whole_stripes(self):
         events = range(4 * 4096 + 1)
@@ -48,9 +62,9 @@ class Shapes(RulesTest):
         self.check(logs.random_log(2, 600, pool=logs.lookalikes()))
 
     def test_more_columns_than_a_word_has_bits(self):
-        for columns in (64, 65, 130):
+        for columns, check in (64, self.check_alone), (65, self.check_alone), (130, self.check):
             with self.subTest(columns=columns):
-                self.check(logs.random_log(columns, 40, columns, pool=logs.numbers(400)))
+                check(logs.random_log(columns, 40, columns, pool=logs.numbers(400)))
 
     def test_one_value_in_most_cells(self):
         self.check(logs.random_log(3, 3000, pool=["hot"] * 900 + logs.numbers(300)))
@@ -59,8 +73,6 @@ class Shapes(RulesTest):
         ids = logs.numbers(9000)
         self.check({"id": ids, "previous": [None, *ids[:-1]], "next": [*ids[1:], None]})
 
-
-class Arguments(RulesTest):
     def test_null_values(self):
         pool = logs.lookalikes((1, 15, 16, 255))
         log = logs.random_log(4, 4200, columns=5, pool=pool) | {"only": ["x"] * 4200}

@@ -6,12 +6,13 @@ use FindBin;
 use lib $FindBin::RealBin;
 
 use EventmineTest;
-use IPC::Run;
 use PostgreSQL::Test::Utils;
 use Test::More;
+use Time::HiRes 'time';
 
 my $events = 20000;
-my $node = start_node('interrupts', 'dynamic_shared_memory_type = mmap');
+my $node = start_node('interrupts',
+	"dynamic_shared_memory_type = mmap\nmax_parallel_workers_per_gather = 2");
 my $count_segments = "SELECT count(*) FROM pg_ls_dir('pg_dynshmem');";
 
 srand(1);
@@ -47,7 +48,7 @@ $node->safe_psql(
 				ELSE pg_terminate_backend(chosen) END
 			FROM generate_series(1, times);
 			chosen := NULL;
-			PERFORM pg_sleep(delay / 20);
+			PERFORM pg_sleep(random() / 100);
 		END LOOP;
 	END \$\$;
 });
@@ -57,70 +58,90 @@ my %workloads = (
 	'a serial read' => "correlation_rules('SELECT * FROM log LIMIT 999999')",
 	'METIS' => "correlation_plan('tangle', 100)");
 
-sub server_is_quiet
+my $control = start_session($node, "SET statement_timeout = '60s';\n", 600);
+my $probe = rules_query('log') . $count_segments;
+my ($victim, $pid, $probed, %seconds);
+
+# Returns what the session has printed, once it has run this too.
+sub ask
 {
-	return $node->poll_query_until(
-		'postgres', "SELECT count(*) = 1 FROM pg_stat_activity
-		WHERE backend_type IN ('client backend', 'parallel worker')");
+	my ($session, $sql) = @_;
+
+	$session->{input} .= "$sql\n\\echo ~done~\n";
+	$session->{run}->pump until $session->{output} =~ s/\n?~done~\n//;
+	return substr $session->{output}, 0, length $session->{output}, '';
 }
 
-# Repeats the call until it is interrupted. Before and after, the connection finds the log's rules
-# and counts the segments, since leaving would free any that it had leaked.
+sub leaves_only
+{
+	my ($sessions) = @_;
+
+	return '' eq ask(
+		$control, "DO \$\$ BEGIN
+		WHILE (SELECT count(*) FROM pg_stat_activity
+			WHERE backend_type IN ('client backend', 'parallel worker')) > $sessions
+		LOOP PERFORM pg_sleep(0.002), pg_stat_clear_snapshot(); END LOOP; END \$\$;");
+}
+
+# Repeats the call until it is interrupted, at any moment of its first or second run. A connection
+# that survives must find the log's rules, and see as many segments as when it was new.
 sub interrupt
 {
 	my ($workload, $target, $action, $times) = @_;
 	my $name = "$action x$times of the $target in $workload";
-	my $probe = rules_query('log') . "$count_segments\n";
-	my $input = "SELECT pg_backend_pid(); $probe \\echo ready\n"
-	  . "DO \$\$ BEGIN LOOP PERFORM eventmine.$workloads{$workload}; END LOOP; END \$\$;\n";
-	my ($output, $errors) = ('', '');
+	my $delay = rand 1.5 * $seconds{$workload};
 
-	server_is_quiet() or die 'an earlier process never left';
-
-	my $psql = IPC::Run::start([ 'psql', '-XAtq', '-d', $node->connstr('postgres') ],
-		\$input, \$output, \$errors, IPC::Run::timeout(180));
-
-	$psql->pump until $output =~ /^ready\n/m;
-
-	my ($pid, $segments) = $output =~ /\A(\d+)\n.*\n(\d+)\nready/s or die "$output$errors";
-	my $delay = 0.005 + rand 0.2;
-
-	$node->safe_psql('postgres',
-		"SET statement_timeout = '60s'; CALL interrupt($pid, '$target', '$action', $times, $delay)");
-	$output = '';
+	if (!$victim)
+	{
+		leaves_only(1) or die 'an earlier process never left';
+		$victim = start_session($node, '', 600);
+		$pid = ask($victim, 'SELECT pg_backend_pid();');
+		$probed = ask($victim, $probe);
+	}
+	$victim->{input} = "DO \$\$ BEGIN LOOP PERFORM eventmine.$workloads{$workload}; END LOOP; END \$\$;\n";
+	$victim->{run}->pump_nb while length $victim->{input};
+	ask($control, "CALL interrupt($pid, '$target', '$action', $times, $delay);") eq ''
+	  or die "$name: it went on";
 	if ($target eq 'leader' && $action eq 'terminate')
 	{
-		$psql->finish;
-		like($errors, qr/terminating connection due to administrator command/, "$name: it ends");
+		$victim->{run}->finish;
+		like($victim->{output}, qr/terminating connection due to administrator command/, "$name: it ends");
+		undef $victim;
 		return;
 	}
-	$input .= $probe;
-	$psql->finish;
 	like(
-		$errors,
+		ask($victim, ''),
 		qr/due to user request|due to administrator command|lost connection to parallel worker|parallel worker failed to initialize/,
 		"$name: it ends");
-	is($output, known_rules($events) . "\n$segments\n", "$name: the connection is as it was");
+	is(ask($victim, $probe), known_rules($events) . $probed =~ s/.*\n/\n/sr,
+		"$name: the connection is as it was");
 }
 
-# The statistics take segments of their own as the catalogs are first read.
-$node->safe_psql('postgres', "SELECT count(*) FROM eventmine.$_") for sort values %workloads;
-server_is_quiet() or die 'an earlier process never left';
+# The first runs also make the segments that the statistics take as the catalogs are first read.
+for my $workload ((sort keys %workloads) x 2)
+{
+	my $start = time;
 
-my $segments = $node->safe_psql('postgres', $count_segments);
+	ask($control, "SELECT count(*) FROM eventmine.$workloads{$workload};");
+	$seconds{$workload} = time - $start;
+}
+leaves_only(1) or die 'an earlier process never left';
+
+my $segments = ask($control, $count_segments);
 
 for my $action ('cancel', 'terminate')
 {
 	for my $times (1, 2, 1, 2)
 	{
-		interrupt($_, 'leader', $action, $times) for sort keys %workloads;
 		interrupt($_, 'worker', $action, $times) for 'a parallel read', 'a serial read';
+		interrupt($_, 'leader', $action, $times) for sort keys %workloads;
 	}
 }
 
-ok(server_is_quiet(), 'no process is left');
+ok(leaves_only(1), 'no process is left');
 ok($node->poll_query_until('postgres', $count_segments, $segments), 'no segment is left');
-is($node->safe_psql('postgres', rules_query('log')), known_rules($events), 'the server answers');
+is(ask($control, rules_query('log')), known_rules($events), 'the server answers');
+$control->{run}->finish;
 unlike(
 	slurp_file($node->logfile),
 	qr/terminated by signal|PANIC|TRAP|reinitializing|leak|was not closed/,

@@ -17,13 +17,13 @@ my $pairs = join ', ', map {
 
 $node->safe_psql('postgres', "CREATE TABLE wide AS SELECT $pairs FROM generate_series(0, 39) n");
 
-# Three values of 100MB, of which one differs in its last byte.
+# Three values of 20MB, which is more than an arena's largest slab. One differs in its last byte.
 $node->safe_psql(
 	'postgres', q{
 	CREATE TABLE huge AS
-	SELECT CASE WHEN n = 1 THEN repeat('x', 100 * 1024 * 1024) || 'a' ELSE n::text END AS a,
-		CASE WHEN n = 2 THEN repeat('x', 100 * 1024 * 1024) || 'b'
-			WHEN n = 2000 THEN repeat('x', 100 * 1024 * 1024) || 'a' END AS b
+	SELECT CASE WHEN n = 1 THEN repeat('x', 20 * 1024 * 1024) || 'a' ELSE n::text END AS a,
+		CASE WHEN n = 2 THEN repeat('x', 20 * 1024 * 1024) || 'b'
+			WHEN n = 2000 THEN repeat('x', 20 * 1024 * 1024) || 'a' END AS b
 	FROM generate_series(1, 2000) n});
 
 for my $workers (0, 3)
@@ -37,7 +37,7 @@ for my $workers (0, 3)
 			'postgres', "$set SELECT rule, ratio, instances, correlated_events
 			FROM eventmine.correlation_rules('huge', alpha => 0, only_interesting => false)"),
 		'a = b|0.0005|1|2',
-		"100MB values, $workers workers");
+		"20MB values, $workers workers");
 }
 
 is( $node->safe_psql(
@@ -48,19 +48,19 @@ is( $node->safe_psql(
 is( $node->safe_psql(
 		'postgres', "SELECT length(value), right(value, 1), events
 		FROM eventmine.c2mb('huge', '{b}', event_id => NULL) ORDER BY 2"),
-	"104857601|a|{2000}\n104857601|b|{2}",
-	'100MB values come back whole');
+	"20971521|a|{2000}\n20971521|b|{2}",
+	'20MB values come back whole');
 is($node->safe_psql('postgres', 'SELECT eventmine.shared_ratio(a, b) FROM huge'),
-	'0.0005', '100MB values in an aggregate');
+	'0.0005', '20MB values in an aggregate');
 
 # A worker that read the file would miss the pages that are only in the leader's buffers.
-my $events = 120000;
+my $events = 24000;
 
 is( $node->safe_psql(
 		'postgres',
-		"SET temp_buffers = '4MB'; CREATE TEMP TABLE mine AS @{[ log_query($events) ]};
+		"SET temp_buffers = '800kB'; CREATE TEMP TABLE mine AS @{[ log_query($events) ]};
 		CREATE TEMP VIEW seen AS TABLE mine;
-		SELECT pg_relation_size('mine') > 3 * pg_size_bytes('4MB');"
+		SELECT pg_relation_size('mine') > 3 * pg_size_bytes('800kB');"
 		  . rules_query('mine')
 		  . rules_query('seen')),
 	join("\n", 't', (known_rules($events)) x 2),

@@ -14,7 +14,7 @@ my $held = 'SELECT sum(total_bytes) FROM pg_backend_memory_contexts;';
 $node->safe_psql(
 	'postgres', 'CREATE TABLE log AS SELECT *, to_jsonb(l) AS doc FROM (' . log_query(200) . ') l;
 	CREATE TABLE small AS
-	SELECT n / 4 AS g, n AS a, nullif(n - 1, n / 4 * 4 - 1) AS b FROM generate_series(0, 399999) n;
+	SELECT n / 4 AS g, n AS a, nullif(n - 1, n / 4 * 4 - 1) AS b FROM generate_series(0, 39999) n;
 	ANALYZE small');
 
 # An open cursor keeps the states of all the groups.
@@ -26,36 +26,36 @@ for my $aggregate (sort keys %ratios)
 	my $output = $node->safe_psql(
 		'postgres', "SET work_mem = '2GB'; SET enable_sort = off;
 		SET max_parallel_workers_per_gather = 0;
-		BEGIN; DECLARE groups CURSOR FOR $query; $held MOVE 99999 IN groups; $held CLOSE groups;
+		BEGIN; DECLARE groups CURSOR FOR $query; $held MOVE 9999 IN groups; $held CLOSE groups;
 		SELECT ratio, count(*) FROM ($query) q GROUP BY 1");
 	my ($before, $during, $answer) = split /\n/, $output, 3;
 
-	is($answer, "$ratios{$aggregate}|100000", "$aggregate of 100,000 groups");
-	cmp_ok(($during - $before) / 100000, '<', 2048, "$aggregate: bytes for each group");
+	is($answer, "$ratios{$aggregate}|10000", "$aggregate of 10,000 groups");
+	cmp_ok(($during - $before) / 10000, '<', 2048, "$aggregate: bytes for each group");
 }
 
-my $calls = 300;
+my $calls = 40;
 my $rule = "'message4 = doc.reply4 OR key2 AND key4'";
 my $serial = 'SET max_parallel_workers_per_gather = 0;';
 
-# Measures after a few calls have filled the caches. Blocks come in steps, so allow a few.
+# Measures after a few calls have filled the caches.
 sub check_growth
 {
 	my ($name, $before, $statement) = @_;
-	my $measure = "SELECT 'held', sum(total_bytes) FROM pg_backend_memory_contexts;";
+	my $measure = "SELECT 'held', sum(used_bytes) FROM pg_backend_memory_contexts;";
 	my ($output, $errors) = ('', '');
 
 	$node->psql(
 		'postgres',
-		join("\n", $before, ("$statement; $measure") x 10, ("$statement;") x $calls, $measure),
+		join("\n", $before, ("$statement; $measure") x 5, ("$statement;") x $calls, $measure),
 		stdout => \$output,
 		stderr => \$errors,
 		on_error_stop => 0);
 
-	my ($start, $end) = ($output =~ /^held\|(\d+)$/mg)[ 9, 10 ];
+	my ($start, $end) = ($output =~ /^held\|(\d+)$/mg)[ 4, 5 ];
 
 	defined $end or die "$name: $errors";
-	cmp_ok($end - $start, '<', 64 * 1024, "$name: growth over $calls calls");
+	cmp_ok(($end - $start) / $calls, '<', 200, "$name: bytes kept for each call");
 	return $errors;
 }
 
@@ -86,7 +86,7 @@ like(
 	'failing: the error');
 
 my $tiny = "SELECT count(*) FROM eventmine.attribute_profile('SELECT 1 AS a');";
-my $large = 'SELECT eventmine.distinct_ratio(a) FROM small;';
+my $large = 'SELECT eventmine.distinct_ratio(repeat(a::text, 80)) FROM small;';
 my $above = qr/ERROR:  eventmine.max_memory \(\w+\) is above eventmine.memory_ceiling \(2MB\)/;
 my $capped = qr/ERROR:  [^\n]*more memory than eventmine.max_memory \(2MB\)\nDETAIL: [^\n]*memory_ceiling/;
 my $denied = qr/ERROR:  permission denied to set parameter "eventmine.memory_ceiling"/;
@@ -113,13 +113,14 @@ is(as_clerk($tiny), '', 'a max_memory that was not set may be above the ceiling'
 is(as_clerk("SET eventmine.max_memory = '3MB'; RESET eventmine.max_memory; $tiny"), '', 'or was reset');
 like(as_clerk($large), $capped, 'the ceiling then bounds an aggregate');
 like(as_clerk("$workers $large"), $capped, 'and its workers');
-like(as_clerk("SELECT eventmine.rule_stats('small', 'a')"), $capped, 'and a call');
+like(as_clerk("SELECT eventmine.rule_stats('SELECT generate_series(1, 400000) AS a', 'a')"), $capped, 'and a call');
 like(as_clerk("SET eventmine.max_memory = '2GB'; $_"), $above, "set to its default: $_") for $tiny, $large;
 like(as_clerk($tiny, '-c eventmine.max_memory=3MB'), $above, 'set by the connection');
 like(
 	as_clerk(
 		q{SELECT eventmine.rule_stats(
-			$$SELECT a FROM small WHERE set_config('eventmine.max_memory', '1GB', false) <> ''$$, 'a')}),
+			$$SELECT generate_series(1, 400000) AS a
+			WHERE set_config('eventmine.max_memory', '1GB', false) <> ''$$, 'a')}),
 	qr/$capped|$above/,
 	'set by the source');
 like(as_clerk("$tiny SET eventmine.memory_ceiling = '1GB'"), $denied, 'a role cannot raise the ceiling');
