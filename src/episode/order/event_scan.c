@@ -185,7 +185,8 @@ refuse_list(PackedRole role)
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("%s must be the id of one message, not an array or a JSON object", name),
 			errhint("Give each message a row of its own, with a null activity in all but one, or "
-					"give a clock. To ignore the column, pass %s => ''.",
+					"give a clock. If it is one id in several parts, cast it to text. To ignore "
+					"the column, pass %s => ''.",
 					name));
 }
 
