@@ -14,12 +14,12 @@ from pathlib import Path
 
 from oracle.client import Database
 
-from . import seeds
+from . import seeds, tables
 from .connection import CRASHED, HUNG, SUCCEEDED, Connection, Outcome
 from .states import REQUEST_TARGETS, SUMMARY_TARGETS, States
 from .targets import TARGETS
 
-NAMES = [*TARGETS, *REQUEST_TARGETS, *SUMMARY_TARGETS]
+NAMES = [*TARGETS, *REQUEST_TARGETS, *SUMMARY_TARGETS, "tables"]
 FINDINGS = {
     CRASHED: "a crash",
     HUNG: "a hang that cannot be cancelled",
@@ -41,19 +41,20 @@ def reported_bytes() -> int:
 class Fuzzer:
     def __init__(self, seed: int) -> None:
         self.seed = seed
-        self.databases = [Database(f"eventmine_fuzz_{os.getpid()}_{n}") for n in range(2)]
+        self.databases = [Database(f"eventmine_fuzz_{os.getpid()}_{n}") for n in range(3)]
         for database in self.databases:
             database.create()
         self.databases[0].run(f"CREATE EXTENSION eventmine; {seeds.EVENTS}")
-        self.states = States(*self.databases)
+        self.states = States(*self.databases[:2])
+        tables.fill(self.databases[2])
         self.connect()
 
     def connect(self) -> None:
-        self.main, self.shard = (Connection(database.name) for database in self.databases)
+        self.main, self.shard, self.stored = (Connection(db.name) for db in self.databases)
 
     def close(self) -> None:
-        self.main.close()
-        self.shard.close()
+        for connection in self.main, self.shard, self.stored:
+            connection.close()
 
     def recover(self) -> None:
         """Waits while the server restarts after a crash."""
@@ -73,6 +74,9 @@ class Fuzzer:
             if mocked.state != SUCCEEDED:
                 sys.exit(f"the mock shard failed: {mocked}")
             return f"-- On the shard:\n{answer};\n-- Then:\n{call}", self.main.run(call)
+        if name == "tables":
+            statement = tables.damaged_tables(draw)
+            return statement, self.stored.run(statement)
         if name in REQUEST_TARGETS:
             statement = self.states.request(draw, REQUEST_TARGETS[name])
         else:
