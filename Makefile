@@ -10,9 +10,9 @@ OBJS = $(SOURCES:$(ROOT)%.c=%.o)
 
 # In the order in which the install script needs them.
 SQL_PARTS = $(patsubst %,sql/%.sql,schema ratios correlate shards instances process model \
-	model_quality csv jsonl log_tables pipeline_tables pipeline_views log_views log pattern episode \
-	episode_streams span access trace trace_agg calendar graph map moves funnel lineage alert \
-	deviation_map bpmn model_files ocel object object_columns explain forecast)
+	model_quality csv jsonl log_tables pipeline_tables pipeline_views model_violations log_views log \
+	pattern episode episode_streams span access trace trace_agg calendar graph map moves funnel \
+	lineage alert deviation_map bpmn model_files ocel object object_columns explain forecast)
 DATA = pipeline.xesext
 DATA += $(patsubst $(ROOT)%,%,$(wildcard $(ROOT)sql/upgrades/$(EXTENSION)--*--*.sql))
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql
