@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from . import xes
 from .client import DatabaseTest, SqlError, call_text, literal
+from .cpu import within_cpu_seconds
 
 EVENTS = "SELECT * FROM eventmine.log_events WHERE log = 'l'"
 
@@ -295,6 +296,25 @@ class StoredAgain(DatabaseTest):
         (trace,) = self.copied(EVENTS, case_id="case_name")
         on_events = [xes.as_json(event).get("case:kg") for event in trace.findall("event")]
         self.assertEqual((xes.as_json(trace)["kg"], on_events), (3, [None, None, 5]))
+
+    def test_a_later_trace_keeps_each_value_of_a_repeated_key(self):
+        name, event = '<string key="concept:name" value="t"/>', "<event/>"
+        repeats = '<int key="k" value="1"/><int key="k" value="2"/>'
+        traces = f"<trace>{name}{event}</trace><trace>{name}{repeats}{event}</trace>"
+        self.db.run(xes.importing(f"<log>{traces}</log>"))
+        (trace,) = self.copied(EVENTS, case_id="case_name", order_by=["id"])
+        later = xes.as_json(trace.findall("event")[1])
+        self.assertEqual((later["case:k"], later["case:k_2"]), (2, 1))
+
+    def test_an_event_of_many_attributes_takes_linear_time(self):
+        pairs = "".join(
+            f'<int key="k{n}" value="1"/><int key="k" value="1"/>' for n in range(20_000)
+        )
+        self.db.run(xes.importing(f"<log><trace><event>{pairs}</event></trace></log>"))
+        with within_cpu_seconds(self.db, 3):
+            self.db.call("store_log", "copy", EVENTS, order_by=["seq"], replace=True)
+        document = self.db.run("SELECT eventmine.export_xes('copy')")
+        self.assertEqual((document.count("<int "), document.count('"k_20000"')), (40_000, 1))
 
     def test_any_log_keeps_every_value_in_a_form_that_others_read(self):
         def values(element):

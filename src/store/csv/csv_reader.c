@@ -1,14 +1,12 @@
 #include "postgres.h"
 
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
+#include "base/text/text_place.h"
 #include "store/csv/csv_reader.h"
 
 /* DOS ends a text file with this. */
 #define CONTROL_Z '\x1a'
-
-#define UTF8_MARK "\xef\xbb\xbf"
 
 #define QUOTE_HINT "A quote inside a quoted field must be doubled."
 
@@ -126,9 +124,8 @@ read_more(CsvReader *reader)
 static inline void
 skip_mark(CsvReader *reader)
 {
-	if (unlikely(*reader->next == UTF8_MARK[0]) && GetDatabaseEncoding() == PG_UTF8 &&
-		strncmp(reader->next, UTF8_MARK, strlen(UTF8_MARK)) == 0)
-		reader->next += strlen(UTF8_MARK);
+	if (unlikely(IS_HIGHBIT_SET(*reader->next)))
+		reader->next += text_skip_mark(reader->next) - reader->next;
 }
 
 bool

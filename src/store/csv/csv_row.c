@@ -3,8 +3,6 @@
 #include "base/text/excerpt.h"
 #include "store/csv/csv_row.h"
 
-#define EXCERPT_BYTES 60
-
 static inline bool
 is_padding(char c, char delimiter)
 {
@@ -69,8 +67,7 @@ read_quoted(CsvRow *row, CsvField *field, char *quote, char *end, char delimiter
 		while (!ends_field(*after, delimiter))
 			after++;
 
-		/* In "say "hi" now" or "say \"hi\"", the outer quotes are probably not part of the value.
-		 */
+		/* In "say "hi" now" or "say \"hi\"", the outer quotes are hardly part of the value. */
 		note_fault(row, needs_quotes || after[-1] == '"' ? QUOTING_BROKEN : QUOTING_TEXT_AFTER);
 		return NULL;
 	}
@@ -156,5 +153,5 @@ csv_row_unescape(CsvRow *row)
 char *
 csv_field_excerpt(const CsvField *field)
 {
-	return excerpt(field->text, field->length, EXCERPT_BYTES);
+	return excerpt(field->text, field->length, QUOTED_BYTES);
 }

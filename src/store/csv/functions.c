@@ -1,5 +1,5 @@
 /*
- * The SQL functions that read files.
+ * The SQL function that reads CSV files.
  */
 #include "postgres.h"
 
@@ -41,8 +41,7 @@ argument_date_order(FunctionCallInfo fcinfo, int number)
 	return pg_strcasecmp(text, "DMY") == 0 ? DAY_FIRST : MONTH_FIRST;
 }
 
-/* Until the extension is updated, the function in SQL is that of 0.1.0, which lacks this argument.
- */
+/* Until the extension is updated, the SQL function is 0.1.0's, which lacks this argument. */
 static int
 argument_header_line(FunctionCallInfo fcinfo, int number)
 {

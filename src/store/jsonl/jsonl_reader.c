@@ -1,11 +1,9 @@
 #include "postgres.h"
 
-#include "mb/pg_wchar.h"
-
+#include "base/text/text_place.h"
 #include "store/jsonl/jsonl_reader.h"
 
 #define END_OF_FILE '\0'
-#define UTF8_MARK "\xef\xbb\xbf"
 
 struct JsonlReader
 {
@@ -126,9 +124,8 @@ skip_space(JsonlReader *reader)
 static char
 skip_space_and_marks(JsonlReader *reader)
 {
-	while (skip_space(reader) == UTF8_MARK[0] && GetDatabaseEncoding() == PG_UTF8 &&
-		   strncmp(reader->next, UTF8_MARK, strlen(UTF8_MARK)) == 0)
-		reader->next += strlen(UTF8_MARK);
+	while (IS_HIGHBIT_SET(skip_space(reader)) && text_skip_mark(reader->next) != reader->next)
+		reader->next = text_skip_mark(reader->next);
 	return *reader->next;
 }
 

@@ -73,7 +73,7 @@ static void
 merge_word(LineageBatch *batch, const char **kept, const char *word)
 {
 	if (first_word(*kept, word) != *kept)
-		*kept = xes_copy_text(&batch->texts, word, strlen(word));
+		*kept = xes_copy_string(&batch->texts, word);
 }
 
 uint32

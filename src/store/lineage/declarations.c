@@ -3,8 +3,8 @@
 #include "utils/memutils.h"
 
 #include "store/lineage/declarations.h"
-#include "store/lineage/row_finder.h"
 #include "store/lineage/statement_rows.h"
+#include "store/log/row_finder.h"
 #include "store/pipeline/field_value.h"
 
 #define ADD_PIPELINES                                                                              \

@@ -57,9 +57,7 @@ typedef struct FlowLoader
 static const char *
 keep_text(FlowLoader *loader, const TupleTableSlot *row, int column)
 {
-	const char *value = query_text_at(row, column);
-
-	return value ? xes_copy_text(&loader->texts, value, strlen(value)) : NULL;
+	return xes_copy_string(&loader->texts, query_text_at(row, column));
 }
 
 static TimestampTz

@@ -6,7 +6,7 @@
 
 #include "base/text/label.h"
 #include "store/lineage/flow_map.h"
-#include "store/pipeline/field_value.h"
+#include "store/xes/json_scalar.h"
 #include "store/xes/xes_time.h"
 
 /* The text is in memory twice: in its buffer, which may be half empty, and as the result. */
@@ -103,7 +103,7 @@ append_source(MapWriter *writer, const Flow *flow, uint32 number)
 	if (source->volume)
 	{
 		char *size = TextDatumGetCString(
-			DirectFunctionCall1(pg_size_pretty_numeric, field_value_numeric(source->volume)));
+			DirectFunctionCall1(pg_size_pretty_numeric, numeric_of_text(source->volume)));
 
 		note = note ? psprintf("%s, %s", size, note) : size;
 	}

@@ -18,7 +18,7 @@
 #include "store/lineage/import.h"
 #include "store/lineage/openlineage.h"
 #include "store/log/log_catalog.h"
-#include "store/pipeline/field_value.h"
+#include "store/xes/json_scalar.h"
 
 /* Refuses a caller who may not write the log before anything is read. */
 static const char *
@@ -26,7 +26,7 @@ argument_log_to_write(FunctionCallInfo fcinfo)
 {
 	const char *log = argument_text(fcinfo, 0, "log");
 
-	log_check_writable(log);
+	log_check_writable(&xes_logs, log);
 	return log;
 }
 
@@ -88,7 +88,7 @@ argument_flow(FunctionCallInfo fcinfo)
 {
 	const char *log = argument_text(fcinfo, 0, "log");
 
-	log_require(log);
+	log_require(&xes_logs, log);
 	return flow_load(log, PG_ARGISNULL(1) ? NEVER : PG_GETARG_TIMESTAMPTZ(1), budget_create());
 }
 
@@ -133,7 +133,7 @@ eventmine_dark_data(PG_FUNCTION_ARGS)
 		result_text(result, source->name);
 		result_text(result, reason);
 		if (source->volume)
-			result_datum(result, NUMERICOID, field_value_numeric(source->volume));
+			result_datum(result, NUMERICOID, numeric_of_text(source->volume));
 		else
 			result_null(result);
 		result_text_array(result, writers_of(flow, number));

@@ -8,9 +8,9 @@
 
 #include "base/memory/progress.h"
 #include "base/text/excerpt.h"
-#include "store/lineage/row_finder.h"
 #include "store/lineage/run_tree.h"
 #include "store/lineage/statement_rows.h"
+#include "store/log/row_finder.h"
 #include "store/pipeline/model_rows.h"
 
 #define SET_PARENTS                                                                                \

@@ -11,7 +11,7 @@
 
 typedef struct TreeRun
 {
-	uint32 ancestor; /* or NO_VALUE; in the end, the root, which is its own */
+	uint32 ancestor; /* or NO_VALUE. Once stored, it is the run's root, or the run itself. */
 	bool is_stored;
 	bool gets_parent;
 	bool has_trace_row;

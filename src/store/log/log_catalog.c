@@ -9,8 +9,10 @@
 #include "base/text/names.h"
 #include "store/log/log_catalog.h"
 
-#define INSERT_LOG "INSERT INTO eventmine._log (log) VALUES ($1) ON CONFLICT (log) "
+#define INSERT_LOG "INSERT INTO eventmine.%s AS stored (log) VALUES ($1) ON CONFLICT (log) "
 #define DELETE_LOG "DELETE FROM eventmine._log WHERE log = $1"
+
+const LogKind xes_logs = {"_log", "log", "import_xes"};
 
 /*
  * Runs the statement on each table that holds the contents of logs, and adds up the rows. An
@@ -48,42 +50,47 @@ is_name(const char *log)
 }
 
 void
-log_check_name(const char *log)
+log_check_writable(const LogKind *kind, const char *log)
 {
 	if (!is_name(log))
 		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
 				errmsg("log must be a name of 1 to %d bytes", MAX_LOG_NAME_BYTES),
 				errhint("The log's name is the first argument."));
-}
-
-void
-log_check_writable(const char *log)
-{
-	log_check_name(log);
 	PreventCommandIfReadOnly("INSERT");
-	privileges_require("_log", ACL_INSERT, log);
+	privileges_require(kind->table, ACL_INSERT, log);
 }
 
 static void
-insert_new(const char *log, const char *hint)
+lock_or_insert(const LogKind *kind, const char *log)
 {
-	if (query_run(INSERT_LOG "DO NOTHING", log) == 0)
-		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT), errmsg("log \"%s\" already exists", log),
-				errhint("%s", hint));
+	query_run(psprintf(INSERT_LOG "DO UPDATE SET events = stored.events", kind->table), log);
+}
+
+static void
+insert_new(const LogKind *kind, const char *log, const char *hint)
+{
+	if (query_run(psprintf(INSERT_LOG "DO NOTHING", kind->table), log) == 0)
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+				errmsg("%s \"%s\" already exists", kind->noun, log), errhint("%s", hint));
+}
+
+void
+log_claim_row(const LogKind *kind, const char *log, bool replace)
+{
+	log_check_writable(kind, log);
+	if (replace)
+		lock_or_insert(kind, log);
+	else
+		insert_new(kind, log, "Give another name, or replace => true.");
 }
 
 void
 log_claim(const char *log, bool replace)
 {
-	log_check_writable(log);
+	log_claim_row(&xes_logs, log, replace);
 	if (replace)
-	{
-		query_run(INSERT_LOG "DO UPDATE SET events = 0", log);
 		delete_contents(log);
-		return;
-	}
-	insert_new(log, "Give another name, or replace => true.");
-	if (run_on_contents("SELECT FROM", "WHERE log = $1 LIMIT 1", log) > 0)
+	else if (run_on_contents("SELECT FROM", "WHERE log = $1 LIMIT 1", log) > 0)
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
 				errmsg("the pipeline model already has rows for log \"%s\"", log),
 				errdetail("They were entered without create_log."),
@@ -93,33 +100,33 @@ log_claim(const char *log, bool replace)
 void
 log_claim_with_rows(const char *log)
 {
-	log_check_writable(log);
-	insert_new(log, "Give another name, or call drop_log first.");
+	log_check_writable(&xes_logs, log);
+	insert_new(&xes_logs, log, "Give another name, or call drop_log first.");
 }
 
 bool
 log_lock_or_claim(const char *log)
 {
-	log_check_writable(log);
-	query_run(INSERT_LOG "DO UPDATE SET events = _log.events", log);
+	log_claim_row(&xes_logs, log, true);
 	return query_run("SELECT FROM eventmine._header WHERE log = $1 LIMIT 1", log) > 0;
 }
 
-static void
-report_missing(const char *log)
+void
+log_report_missing(const LogKind *kind, const char *log)
 {
-	List *logs = query_texts("SELECT log FROM eventmine._log ORDER BY log", log);
+	List *logs = query_texts(psprintf("SELECT log FROM eventmine.%s ORDER BY 1", kind->table), log);
 
-	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("log \"%s\" does not exist", log),
-			logs == NIL ? errhint("There is no log yet. import_xes stores one.")
-						: errhint("The logs are: %s.", names_for_message(logs)));
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+			errmsg("%s \"%s\" does not exist", kind->noun, log),
+			logs == NIL ? errhint("There is no %s yet. %s stores one.", kind->noun, kind->importer)
+						: errhint("The %ss are: %s.", kind->noun, names_for_message(logs)));
 }
 
 void
 log_drop(const char *log)
 {
 	PreventCommandIfReadOnly("DELETE");
-	privileges_require("_log", ACL_DELETE, log);
+	privileges_require(xes_logs.table, ACL_DELETE, log);
 
 	uint64 logs = query_run(DELETE_LOG, log);
 
@@ -129,17 +136,17 @@ log_drop(const char *log)
 	 */
 	if (logs == 0 && is_name(log))
 	{
-		query_run(INSERT_LOG "DO UPDATE SET events = 0", log);
+		lock_or_insert(&xes_logs, log);
 		query_run(DELETE_LOG, log);
 	}
 	if (logs + delete_contents(log) == 0)
-		report_missing(log);
+		log_report_missing(&xes_logs, log);
 }
 
 void
-log_require(const char *log)
+log_require(const LogKind *kind, const char *log)
 {
-	privileges_require("_log", ACL_SELECT, log);
-	if (query_texts("SELECT log FROM eventmine._log WHERE log = $1", log) == NIL)
-		report_missing(log);
+	privileges_require(kind->table, ACL_SELECT, log);
+	if (!query_texts(psprintf("SELECT log FROM eventmine.%s WHERE log = $1", kind->table), log))
+		log_report_missing(kind, log);
 }

@@ -1,30 +1,42 @@
 /*
- * The names of stored logs. A log's row in _log is its lock: whoever makes, replaces or drops a log
- * writes that row first.
+ * The names of stored logs. A log's row in its kind's table is its lock: whoever makes, replaces or
+ * drops a log writes that row first.
  */
 #ifndef EVENTMINE_LOG_CATALOG_H
 #define EVENTMINE_LOG_CATALOG_H
 
 #define MAX_LOG_NAME_BYTES 255
 
-/* Raises an error unless a log can have this name. */
-extern void log_check_name(const char *log);
+/* Each kind has names of its own. */
+typedef struct LogKind
+{
+	const char *table;
+	const char *noun;     /* for messages */
+	const char *importer; /* likewise */
+} LogKind;
 
-/* The same, and unless the caller may write it. */
-extern void log_check_writable(const char *log);
+/* Logs of traces, with their pipeline models. */
+extern const LogKind xes_logs;
 
-/* Makes the log's row. With `replace`, empties the log that has the name. */
+/* Raises an error unless a log can have this name, and the caller may write it. */
+extern void log_check_writable(const LogKind *kind, const char *log);
+
+/* Makes the log's row. With `replace`, locks the one that is there. */
+extern void log_claim_row(const LogKind *kind, const char *log, bool replace);
+
+/* Raises an error unless the calling statement may read the log. */
+extern void log_require(const LogKind *kind, const char *log);
+extern void log_report_missing(const LogKind *kind, const char *log);
+
+/* The rest is for xes_logs. This makes the row, and with `replace` empties the log of that name. */
 extern void log_claim(const char *log, bool replace);
 
-/* The same, but takes in the rows that were entered under the name before it was a log. */
+/* Makes the row, and takes in what was entered under the name before it was a log. */
 extern void log_claim_with_rows(const char *log);
 
 /* Locks the log for adding to it. Returns false if it is new, and so has no header yet. */
 extern bool log_lock_or_claim(const char *log);
 
 extern void log_drop(const char *log);
-
-/* Raises an error unless the calling statement may read the log. */
-extern void log_require(const char *log);
 
 #endif

@@ -47,9 +47,6 @@
 
 #define MAX_QUOTED_BYTES 200
 
-/* A line is in memory three times: in the buffer, as a text value, and in the result's row. */
-#define LINE_COPIES 3
-
 typedef struct Exporter
 {
 	const char *log;
@@ -66,6 +63,14 @@ typedef struct Exporter
 	QueryCursor *events;
 	TupleTableSlot *next_event;
 } Exporter;
+
+bool
+export_wants_ascii(void)
+{
+	int client = pg_get_client_encoding();
+
+	return GetDatabaseEncoding() != PG_UTF8 || (client != PG_UTF8 && client != PG_SQL_ASCII);
+}
 
 static void
 refuse_character(const Exporter *exporter, const char *line, int length, const char *character,
@@ -191,11 +196,7 @@ write_stored_attributes(Exporter *exporter, int depth, const TupleTableSlot *row
 		if (key == KEY_TIME)
 			value.length = xes_spell_time(DatumGetTimestampTz(datum), time);
 		else
-		{
-			const text *stored = DatumGetTextPP(datum);
-
-			value = (Value){.data = VARDATA_ANY(stored), .length = VARSIZE_ANY_EXHDR(stored)};
-		}
+			value = value_of_text(DatumGetTextPP(datum));
 		xes_write_scalar(&exporter->lines, depth, standard_type(key), standard_key(key),
 						 strlen(standard_key(key)), value.data, value.length);
 	}
@@ -324,27 +325,19 @@ export_header(Exporter *exporter, bool declares_pipeline)
 void
 log_export(const char *log, Budget *budget, LineHandler handler, void *state)
 {
-	log_require(log);
+	log_require(&xes_logs, log);
 
 	bool is_imported = import_check_seems_imported(log);
 	const XesNode *other_things = import_check_run(log, is_imported, budget);
 	EnteredPhases *entered = entered_phases_open(log, budget);
-	int client_encoding = pg_get_client_encoding();
-
-	/*
-	 * The document declares UTF-8. If the text is to be converted on its way, it is written in
-	 * ASCII, which every conversion leaves alone.
-	 */
-	Exporter exporter = {
-		.log = log,
-		.budget = budget,
-		.handler = handler,
-		.state = state,
-		.progress = progress_create(),
-		.per_element =
-			AllocSetContextCreate(budget->context, "eventmine element", ALLOCSET_DEFAULT_SIZES),
-		.wants_ascii = GetDatabaseEncoding() != PG_UTF8 ||
-					   (client_encoding != PG_UTF8 && client_encoding != PG_SQL_ASCII)};
+	Exporter exporter = {.log = log,
+						 .budget = budget,
+						 .handler = handler,
+						 .state = state,
+						 .progress = progress_create(),
+						 .per_element = AllocSetContextCreate(budget->context, "eventmine element",
+															  ALLOCSET_DEFAULT_SIZES),
+						 .wants_ascii = export_wants_ascii()};
 
 	initStringInfo(&exporter.lines);
 	progress_phase(exporter.progress, "exporting the log", "events");

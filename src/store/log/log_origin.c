@@ -13,6 +13,7 @@
 #include "base/table/query.h"
 #include "store/log/log_origin.h"
 #include "store/xes/stored_row.h"
+#include "store/xes/xes_keys.h"
 #include "store/xes/xes_stored.h"
 #include "store/xes/xes_time.h"
 #include "store/xes/xes_value.h"
@@ -138,8 +139,7 @@ number_in(const LogOrigin *origin, const TupleTableSlot *row, ColumnOrigin wante
 static const char *
 text_in(const TupleTableSlot *row, int column)
 {
-	return column < 0 || row->tts_isnull[column] ? NULL
-												 : TextDatumGetCString(row->tts_values[column]);
+	return column < 0 ? NULL : query_text_at(row, column);
 }
 
 /* Returns a deformed row in the current context, or NULL. */
@@ -301,7 +301,7 @@ survey_types(LogOrigin *origin)
 	const char *log = origin->log ? origin->log : "";
 	uint32 fresh = name_set_count(&origin->surveyed_logs);
 
-	if (name_set_add(&origin->surveyed_logs, (Value){.data = log, .length = strlen(log)}) != fresh)
+	if (name_set_add(&origin->surveyed_logs, value_of_string(log)) != fresh)
 		return;
 
 	QueryCursor *events = query_open("SELECT " EVENT_FIELDS " FROM eventmine._event"
@@ -359,19 +359,23 @@ retype(XesNode *node, uint32 types)
 XesList
 log_origin_restore(Arena *arena, const XesNode *stored, XesNode *attributes)
 {
+	XesKeys originals = xes_keys_sort(stored, NULL, 0);
 	XesList same = {0};
 	XesList others = {0};
 	XesList restored = {0};
 
 	for (const XesNode *node = attributes; node; node = node->next)
 	{
-		const XesNode *original = xes_last_with_key(stored, node->key);
+		const XesNode *original = xes_keys_find(originals, node);
 
 		xes_append(original && xes_show_alike(original, node) ? &same : &others,
 				   xes_copy_node(arena, node));
 	}
+
+	XesKeys unchanged = xes_keys_sort(same.first, NULL, 0);
+
 	for (const XesNode *node = stored; node; node = node->next)
-		if (node->key && node->type < XES_VALUES && xes_last_with_key(same.first, node->key))
+		if (xes_is_keyed(node) && xes_keys_find(unchanged, node))
 			xes_append(&restored, xes_copy_node(arena, node));
 	return xes_join(restored, others);
 }

@@ -88,7 +88,7 @@ log_view_create(const char *log, const char *view_name)
 	List *changes = NIL;
 	StringInfoData sql;
 
-	log_require(log);
+	log_require(&xes_logs, log);
 	for (Size i = 0; i < lengthof(fixed); i++)
 		add_column(columns, log, fixed[i], psprintf("e.%s", fixed[i]));
 	add_attribute_columns(columns, log);

@@ -18,8 +18,6 @@
 #include "store/xes/xes_value.h"
 #include "store/xes/xes_writer.h"
 
-#define MAX_QUOTED_BYTES 60
-
 #define STANDARD_EXTENSION(name, prefix)                                                           \
 	"\t<extension name=\"" name "\" prefix=\"" prefix                                              \
 	"\" uri=\"http://www.xes-standard.org/" prefix ".xesext\"/>\n"
@@ -168,7 +166,7 @@ put_time(LogWriter *writer, LogRow *row, const XesNode *node)
 	}
 	else if (node && node->value && writer->unread_times++ == 0)
 		writer->first_unread_time = MemoryContextStrdup(
-			writer->budget->context, excerpt(node->value, node->value_length, MAX_QUOTED_BYTES));
+			writer->budget->context, excerpt(node->value, node->value_length, QUOTED_BYTES));
 }
 
 static void

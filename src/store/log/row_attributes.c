@@ -9,6 +9,7 @@
 #include "store/xes/standard_keys.h"
 #include "store/xes/xes_flat.h"
 #include "store/xes/xes_json.h"
+#include "store/xes/xes_keys.h"
 #include "store/xes/xes_value.h"
 
 static void
@@ -100,9 +101,11 @@ static void
 add_members(const TableColumns *table, NodeMaker *maker, XesList *members, const XesNode *object,
 			const XesNode *from_columns, bool are_stored)
 {
+	XesKeys columns = xes_keys_sort(from_columns, NULL, 0);
+
 	for (const XesNode *member = object->children; member; member = member->next)
 	{
-		const XesNode *given = xes_last_with_key(from_columns, member->key);
+		const XesNode *given = xes_keys_find(columns, member);
 
 		if (given && ((are_stored && is_standard(member->key)) || xes_show_alike(given, member)))
 			continue;
@@ -149,29 +152,24 @@ add_of_other_trace(AttributeReader *reader, NodeMaker *maker, const TupleTableSl
 
 	if (stored->case_id == reader->origin_case_id)
 		return;
+
+	XesKeys given = xes_keys_sort(own->first, NULL, 0);
+
 	for (XesNode *node = stored_trace_attributes(maker, stored).first; node; node = node->next)
 	{
 		XesNode *copy = xes_copy_node(&maker->arena, node);
 
 		rename_node(maker, copy, TRACE_PREFIX);
-		if (xes_last_with_key(own->first, copy->key) == NULL)
+		if (xes_keys_find(given, copy) == NULL)
 			xes_append(own, copy);
 	}
-}
-
-static bool
-has_repeated_key(const XesNode *first)
-{
-	for (const XesNode *node = first; node; node = node->next)
-		if (xes_last_with_key(node->next, node->key))
-			return true;
-	return false;
 }
 
 static RowAttributes
 spelt_flat(NodeMaker *maker, XesList nodes, bool may_repeat)
 {
-	if (xes_are_flat(nodes.first) && !(may_repeat && has_repeated_key(nodes.first)))
+	if (xes_are_flat(nodes.first) &&
+		!(may_repeat && xes_keys_repeat(xes_keys_sort(nodes.first, NULL, 0))))
 		return (RowAttributes){.nodes = nodes};
 	return (RowAttributes){nodes, xes_flatten(&maker->arena, nodes.first), true};
 }
@@ -229,7 +227,7 @@ row_attributes_of_event(AttributeReader *reader, NodeMaker *maker, const TupleTa
 	/* The phase of a stored pipeline keeps its containers, or it would be a phase no more. */
 	if (are_stored && has_step_container(members.first))
 		return (RowAttributes){.nodes = xes_join(members, own)};
-	return spelt_flat(maker, xes_join(members, own), members.first || untyped.first);
+	return spelt_flat(maker, xes_join(members, own), members.first || reader->origin);
 }
 
 static bool

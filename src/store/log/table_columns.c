@@ -69,10 +69,10 @@ void
 table_columns_describe(TableColumns *table, const ColumnOrigin *origins, Budget *budget)
 {
 	const List *keys = rule_keys(table->request->case_rule);
-	NameSet taken;
+	UniqueNames taken;
 
 	describe_cases(table, keys, origins);
-	name_set_init(&taken, budget);
+	xes_taken_keys_init(&taken, budget);
 	if (table->request->activity)
 		xes_take_key(&taken, XES_NAME_KEY);
 	if (table->has_time)

@@ -162,7 +162,9 @@ table_log_store(const char *log, TraceRequest request, bool replace)
 								  .count = column_count,
 								  .columns = palloc0(column_count * sizeof(TableColumn))}};
 
-	if (!replace)
+	if (replace)
+		log_check_writable(&xes_logs, log);
+	else
 		log_claim(log, false);
 
 	/* Stored rows are looked up as the source saw them, before the old log is deleted. */

@@ -256,7 +256,6 @@ static void
 begin_event(LinkLog *log, Value activity)
 {
 	const OrderedRows *rows = log->rows;
-	char spelled[XES_TIME_BYTES];
 	Value id = log->roles->event_id ? read_role(log, &log->event_id, rows->row)
 									: value_of_string(psprintf("%u", rows->row_number));
 
@@ -265,8 +264,7 @@ begin_event(LinkLog *log, Value activity)
 							.type = ocel_buffer_keep(&log->kept_activity, log->budget, activity),
 							.ts = rows->time,
 							.place = {SOURCE_ROWS, rows->row_number}};
-	if (!instant_is_finite(rows->time) ||
-		(!xes_can_spell_time(rows->time) && ocel_time_spell(rows->time, spelled) == 0))
+	if (!xes_has_spelling_with_offset(rows->time))
 		ocel_refuse(&log->event, "has no time within the years 1 to 9999",
 					"In OCEL every event has one. Leave such rows out with a WHERE.");
 	if (!rows->scan->has_order)
@@ -360,7 +358,9 @@ link_log_store(const char *name, const LinkRoles *roles, bool replace)
 		.spool = ocel_spool_create(budget, NULL),
 		.per_row = AllocSetContextCreate(budget->context, "eventmine row", ALLOCSET_DEFAULT_SIZES)};
 
-	if (!replace)
+	if (replace)
+		log_check_writable(&ocel_logs, name);
+	else
 		ocel_claim(name, false);
 	scratch_init(&log.scratch, budget, SCRATCH_BYTES);
 	log.objects = ocel_sort_create(log.spool);

@@ -1,10 +1,6 @@
 #include "postgres.h"
 
-#include "executor/executor.h"
-#include "utils/builtins.h"
-#include "utils/lsyscache.h"
-
-#include "base/table/key_lookup.h"
+#include "store/log/row_finder.h"
 #include "store/ocel/object_cache.h"
 #include "store/ocel/ocel_catalog.h"
 
@@ -15,13 +11,13 @@ struct ObjectCache
 {
 	Budget *budget;
 	OcelTypes *types;
-	Datum log;
+	const char *log;
 	Size memory;
 	Size used;
 	NameSet ids;
 	uint32 *type_of; /* by an id's number */
 	Size capacity;
-	KeyLookup *lookup; /* NULL until an object has been forgotten */
+	RowFinder stored; /* not open until an object has been forgotten */
 };
 
 ObjectCache *
@@ -30,8 +26,7 @@ object_cache_create(const char *log, OcelTypes *types, Size memory)
 	Budget *budget = types->keys.budget;
 	ObjectCache *cache = budget_alloc(budget, sizeof(ObjectCache));
 
-	*cache = (ObjectCache){
-		.budget = budget, .types = types, .log = CStringGetTextDatum(log), .memory = memory};
+	*cache = (ObjectCache){.budget = budget, .types = types, .log = log, .memory = memory};
 	name_set_init(&cache->ids, budget);
 	return cache;
 }
@@ -43,9 +38,8 @@ forget_all(ObjectCache *cache)
 
 	dictionary_clear(&cache->ids.dictionary);
 	cache->used = 0;
-	if (cache->lookup == NULL)
-		cache->lookup =
-			key_lookup_create(get_rel_type_id(ocel_table_id(OCEL_OBJECTS_TABLE)), TEXTOID);
+	if (cache->stored.lookup == NULL)
+		cache->stored = row_finder_open(ocel_table_name(OCEL_OBJECTS_TABLE), cache->log);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -73,22 +67,17 @@ object_cache_add(ObjectCache *cache, Value id, uint32 type)
 {
 	bool is_new;
 
-	if (cache->lookup == NULL)
+	if (cache->stored.lookup == NULL)
 		*place_of(cache, id, &is_new) = type;
 }
 
 static uint32
 look_up(ObjectCache *cache, Value id)
 {
-	NullableDatum row =
-		key_lookup_find(cache->lookup, cache->log,
-						PointerGetDatum(cstring_to_text_with_len(id.data, (int) id.length)));
-	bool is_null = row.isnull;
-	Datum type =
-		is_null ? 0 : GetAttributeByName(DatumGetHeapTupleHeader(row.value), "type", &is_null);
+	HeapTupleHeader row = row_finder_find(&cache->stored, pnstrdup(id.data, id.length));
+	const char *type = row ? row_finder_text(row, "type") : NULL;
 
-	return is_null ? NO_VALUE
-				   : ocel_types_add(cache->types, OCEL_OBJECT, value_of_text(DatumGetTextPP(type)));
+	return type ? ocel_types_add(cache->types, OCEL_OBJECT, value_of_string(type)) : NO_VALUE;
 }
 
 void
@@ -108,6 +97,6 @@ object_cache_find(ObjectCache *cache, Value id)
 	uint32 *type = place_of(cache, id, &is_new);
 
 	if (is_new)
-		*type = cache->lookup ? look_up(cache, id) : NO_VALUE;
+		*type = cache->stored.lookup ? look_up(cache, id) : NO_VALUE;
 	return *type;
 }

@@ -13,11 +13,7 @@
 #include "base/memory/settings.h"
 #include "base/table/privileges.h"
 #include "base/table/query.h"
-#include "base/text/names.h"
-#include "store/log/log_catalog.h"
 #include "store/ocel/ocel_catalog.h"
-
-#define INSERT_LOG "INSERT INTO eventmine._ocel_log (log) VALUES ($1) ON CONFLICT (log) "
 
 /* Any plan is quick on a log of fewer rows. sql/ocel.sql gives autovacuum the same threshold. */
 #define ROWS_WORTH_ANALYZING 1000
@@ -29,6 +25,8 @@
 /* An import waits for at most a second in all for others to finish with the statistics. */
 #define PAUSES 50
 #define PAUSE_MS 20
+
+const LogKind ocel_logs = {"_ocel_log", "object-centric log", "import_ocel"};
 
 const char *
 ocel_table_name(OcelTable table)
@@ -43,8 +41,8 @@ ocel_table_name(OcelTable table)
 	return names[table];
 }
 
-Oid
-ocel_table_id(OcelTable table)
+static Oid
+table_id(OcelTable table)
 {
 	return RangeVarGetRelid(makeRangeVar("eventmine", pstrdup(ocel_table_name(table)), -1),
 							AccessShareLock, false);
@@ -60,47 +58,19 @@ delete_contents(const char *log)
 void
 ocel_claim(const char *log, bool replace)
 {
-	log_check_name(log);
-	PreventCommandIfReadOnly("INSERT");
-	privileges_require("_ocel_log", ACL_INSERT, log);
+	log_claim_row(&ocel_logs, log, replace);
 	if (replace)
-	{
-		query_run(INSERT_LOG "DO UPDATE SET events = _ocel_log.events", log);
 		delete_contents(log);
-	}
-	else if (query_run(INSERT_LOG "DO NOTHING", log) == 0)
-		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
-				errmsg("object-centric log \"%s\" already exists", log),
-				errhint("Give another name, or replace => true."));
-}
-
-static void
-report_missing(const char *log)
-{
-	List *logs = query_texts("SELECT log FROM eventmine._ocel_log ORDER BY log", log);
-
-	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-			errmsg("object-centric log \"%s\" does not exist", log),
-			logs == NIL ? errhint("There is none yet. import_ocel stores one.")
-						: errhint("The object-centric logs are: %s.", names_for_message(logs)));
 }
 
 void
 ocel_drop(const char *log)
 {
 	PreventCommandIfReadOnly("DELETE");
-	privileges_require("_ocel_log", ACL_DELETE, log);
+	privileges_require(ocel_logs.table, ACL_DELETE, log);
 	if (query_run("DELETE FROM eventmine._ocel_log WHERE log = $1", log) == 0)
-		report_missing(log);
+		log_report_missing(&ocel_logs, log);
 	delete_contents(log);
-}
-
-void
-ocel_require(const char *log)
-{
-	privileges_require("_ocel_log", ACL_SELECT, log);
-	if (query_texts("SELECT log FROM eventmine._ocel_log WHERE log = $1", log) == NIL)
-		report_missing(log);
 }
 
 static bool
@@ -145,7 +115,7 @@ lock_for_analyze(Oid table, int *pauses_left)
 static void
 analyze_table(OcelTable table, uint64 new_rows)
 {
-	Relation opened = table_open(ocel_table_id(table), NoLock);
+	Relation opened = table_open(table_id(table), NoLock);
 	Oid owner = opened->rd_rel->relowner;
 
 	/* The sample should have about 30 rows of the new log, however large the older ones are. */
@@ -178,6 +148,6 @@ ocel_analyze(const uint64 new_rows[OCEL_TABLES])
 
 	/* A few objects that are taken for one would each cost a scan of all the log's links. */
 	for (OcelTable table = 0; table < OCEL_TABLES; table++)
-		if (new_rows[table] > 0 && lock_for_analyze(ocel_table_id(table), &pauses_left))
+		if (new_rows[table] > 0 && lock_for_analyze(table_id(table), &pauses_left))
 			analyze_table(table, new_rows[table]);
 }

@@ -1,9 +1,12 @@
 /*
- * The names of object-centric logs, which are apart from those of other logs. A log's row in
- * _ocel_log is its lock: whoever makes, replaces or drops a log writes that row first.
+ * The tables of object-centric logs: making and dropping a log in them, and their statistics.
  */
 #ifndef EVENTMINE_OCEL_CATALOG_H
 #define EVENTMINE_OCEL_CATALOG_H
+
+#include "store/log/log_catalog.h"
+
+extern const LogKind ocel_logs;
 
 /* The tables that hold a log's contents. */
 typedef enum OcelTable
@@ -19,15 +22,11 @@ typedef enum OcelTable
 #define OCEL_TABLES (OCEL_VALUES_TABLE + 1)
 
 extern const char *ocel_table_name(OcelTable table);
-extern Oid ocel_table_id(OcelTable table);
 
 /* Makes the log's row. With `replace`, empties the log that has the name. */
 extern void ocel_claim(const char *log, bool replace);
 
 extern void ocel_drop(const char *log);
-
-/* Raises an error unless the calling statement may read the log. */
-extern void ocel_require(const char *log);
 
 /* Gathers the statistics of the tables that a log has added rows to, whoever the caller is. */
 extern void ocel_analyze(const uint64 new_rows[OCEL_TABLES]);

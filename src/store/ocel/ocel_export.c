@@ -117,7 +117,7 @@ static void
 write_time(OcelWriter *writer, Datum time)
 {
 	char spelled[XES_TIME_BYTES];
-	int length = ocel_time_spell(DatumGetTimestampTz(time), spelled);
+	int length = xes_spell_time_with_offset(DatumGetTimestampTz(time), spelled);
 
 	ocel_write_field(writer, "time", (Value){.data = spelled, .length = length});
 }
@@ -301,7 +301,7 @@ ocel_export(const char *log, bool is_xml, LineHandler handler, void *state)
 					 .per_item = AllocSetContextCreate(budget->context, "eventmine item",
 													   ALLOCSET_DEFAULT_SIZES)};
 
-	ocel_require(log);
+	log_require(&ocel_logs, log);
 	ocel_types_init(&export.types, budget);
 	ocel_writer_begin(&export.writer, is_xml, budget, handler, state);
 	export_types(&export, OCEL_OBJECT, (OcelName){"objectTypes", "object-types"}, "object-type");

@@ -8,9 +8,6 @@
 #include "base/text/excerpt.h"
 #include "store/ocel/ocel_syntax.h"
 
-/* A line is in memory three times: in the buffer, as a text value, and in the result's row. */
-#define LINE_COPIES 3
-
 #define XML_HINT "Export the log as JSON, which holds any value."
 
 static void
@@ -127,16 +124,11 @@ append_text(OcelWriter *writer, Value value)
 void
 ocel_writer_begin(OcelWriter *writer, bool is_xml, Budget *budget, LineHandler handler, void *state)
 {
-	int database = GetDatabaseEncoding();
-	int client = pg_get_client_encoding();
-
-	*writer = (OcelWriter){
-		.is_xml = is_xml,
-		.wants_ascii = database != PG_SQL_ASCII &&
-					   (database != PG_UTF8 || (client != PG_UTF8 && client != PG_SQL_ASCII)),
-		.budget = budget,
-		.handler = handler,
-		.state = state};
+	*writer = (OcelWriter){.is_xml = is_xml,
+						   .wants_ascii = export_wants_ascii(),
+						   .budget = budget,
+						   .handler = handler,
+						   .state = state};
 	initStringInfo(&writer->line);
 	if (is_xml)
 	{

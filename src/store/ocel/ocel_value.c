@@ -1,9 +1,5 @@
 #include "postgres.h"
 
-#include "utils/fmgrprotos.h"
-
-#include "base/dates/date_text.h"
-#include "base/datum/json_string.h"
 #include "base/text/ascii.h"
 #include "base/text/blank.h"
 #include "store/ocel/ocel_value.h"
@@ -54,35 +50,10 @@ ocel_value_type_name(OcelValueType type)
 	return names[type];
 }
 
-int
-ocel_time_spell(TimestampTz time, char out[XES_TIME_BYTES])
-{
-	return xes_can_spell_time(time) ? xes_spell_time(time, out)
-									: xes_spell_time_with_offset(time, out);
-}
-
 bool
 ocel_time_read(Value written, pg_tz *zone, TimestampTz *time)
 {
-	DateText date;
-	char spelled[XES_TIME_BYTES];
-
-	written = blank_trim(written);
-
-	/* JavaScript ends a date with the zone's name: GMT+0200 (Central European Summer Time). */
-	const char *comment = written.length > 0 && written.data[written.length - 1] == ')'
-							  ? memchr(written.data, '(', written.length)
-							  : NULL;
-
-	if (comment)
-		written = blank_trim((Value){.data = written.data, .length = comment - written.data});
-
-	/* One value cannot say which part of 03/04/2024 is its month. */
-	if (!date_text_read(&date, written.data, (int) written.length) || date.fits == 0 ||
-		date.ends_in_year || date.has_short_year || (comment && !date.has_offset))
-		return false;
-	*time = date_text_value(&date, DAY_FIRST, zone) - date.is_rounded_up;
-	return xes_can_spell_time(*time) || ocel_time_spell(*time, spelled) > 0;
+	return xes_read_time(blank_trim(written), zone, time) && xes_has_spelling_with_offset(*time);
 }
 
 static int
@@ -136,23 +107,8 @@ read_number(Value trimmed, OcelValueType wanted, JsonbValue *value)
 	/* pandas writes the integers of a column that has gaps as 2.0. */
 	if (type == OCEL_STRING || (wanted == OCEL_INTEGER && !is_whole))
 		return OCEL_STRING;
-	value->type = jbvNumeric;
-	value->val.numeric = DatumGetNumeric(DirectFunctionCall3(
-		numeric_in, CStringGetDatum(digits), ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
+	*value = json_number(digits);
 	return type;
-}
-
-Value
-json_scalar_text(const JsonbValue *scalar)
-{
-	if (scalar->type == jbvString)
-		return (Value){.data = scalar->val.string.val, .length = scalar->val.string.len};
-	if (scalar->type == jbvNumeric)
-		return value_of_string(DatumGetCString(
-			DirectFunctionCall1(numeric_out, NumericGetDatum(scalar->val.numeric))));
-	if (scalar->type == jbvBool)
-		return value_of_string(scalar->val.boolean ? "true" : "false");
-	return (Value){0};
 }
 
 static OcelValueType
@@ -164,8 +120,7 @@ read_jsonb(Value datum, JsonbValue *value)
 	if (value->type != jbvNumeric)
 		return value->type == jbvBool ? OCEL_BOOLEAN : OCEL_UNTYPED;
 
-	char *digits =
-		DatumGetCString(DirectFunctionCall1(numeric_out, NumericGetDatum(value->val.numeric)));
+	char *digits = text_of_numeric(NumericGetDatum(value->val.numeric));
 	OcelValueType type = number_type(digits, &is_whole);
 
 	pfree(digits);
@@ -202,6 +157,6 @@ ocel_value_read(Value written, OcelValueType type, pg_tz *zone, JsonbValue *valu
 
 	char *spelled = palloc(XES_TIME_BYTES);
 
-	*value = json_string(spelled, ocel_time_spell(time, spelled));
+	*value = json_string(spelled, xes_spell_time_with_offset(time, spelled));
 	return OCEL_TIME;
 }

@@ -79,8 +79,7 @@ is_cancelled(void *unused)
 	return INTERRUPTS_CAN_BE_PROCESSED() && (QueryCancelPending || ProcDiePending);
 }
 
-/* SQLite reads a database in memory only if it has no write-ahead log, so the header must say so.
- */
+/* SQLite reads a database in memory only if its header says that it has no write-ahead log. */
 static char *
 database_bytes(Budget *budget, Value file, Size *length, bool *is_copy)
 {

@@ -211,8 +211,7 @@ lasting_copy(Budget *budget, Value value)
 				   .length = value.length};
 }
 
-/* Two types may have one table, since tools make its name by dropping spaces, and SQL ignores case.
- */
+/* Two types may share a table, since tools drop the spaces from its name, and SQL ignores case. */
 static Size
 read_map(SqliteLog *log, OcelKind kind, NameSet *tables, MappedType **mapped)
 {

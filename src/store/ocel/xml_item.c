@@ -33,20 +33,29 @@ xml_section_named(const char *tag)
 	return section;
 }
 
+XmlField
+xml_field_named(const char *name)
+{
+	static const char *const names[] = {[XML_OBJECT_ID] = "object-id",
+										[XML_QUALIFIER] = "qualifier",
+										[XML_NAME] = "name",
+										[XML_KEY] = "key",
+										[XML_VALUE] = "value",
+										[XML_TIME] = "time",
+										[XML_ID] = "id",
+										[XML_TYPE] = "type",
+										[XML_RELATIONSHIP] = "relationship"};
+	XmlField field = 0;
+
+	while (field < XML_OTHER_FIELD && (*name != *names[field] || strcmp(name, names[field]) != 0))
+		field++;
+	return field;
+}
+
 static inline bool
 is(Value name, const char *word)
 {
 	return name.length == strlen(word) && memcmp(name.data, word, name.length) == 0;
-}
-
-/* It has no data if the tag lacks the field. */
-static inline Value
-field_of(const XmlNode *node, const char *name)
-{
-	for (int i = 0; i < node->field_count; i++)
-		if (is(node->fields[i].name, name))
-			return node->fields[i].value;
-	return (Value){0};
 }
 
 static inline Value
@@ -58,13 +67,20 @@ either(Value first, Value second)
 static Value
 written_value(const XmlNode *node)
 {
-	return either(field_of(node, "value"), node->text);
+	return either(node->fields[XML_VALUE], node->text);
 }
 
 static void
 pass_over(OcelSpool *spool, const XmlNode *node, Value name)
 {
 	ocel_spool_pass_over(spool, name, (OcelPlace){.number = node->line});
+}
+
+static void
+pass_over_other_fields(OcelSpool *spool, const XmlNode *node)
+{
+	for (uint32 i = 0; i < node->other_fields; i++)
+		pass_over(spool, node, node->first_other_field);
 }
 
 static bool
@@ -84,7 +100,7 @@ has_distinct_keys(const XmlNode *list, Budget *budget, bool *has_one_key)
 	name_set_init(&keys, budget);
 	for_each_child(member, list)
 	{
-		Value key = field_of(member, "key");
+		Value key = member->fields[XML_KEY];
 
 		allow_cancel(++count);
 		has_all_keys &= key.data != NULL;
@@ -108,7 +124,7 @@ push_list(OcelSpool *spool, JsonbParseState **built, const XmlNode *list, Size *
 	pushJsonbValue(built, is_object ? WJB_BEGIN_OBJECT : WJB_BEGIN_ARRAY, NULL);
 	for_each_child(member, list)
 	{
-		Value key = field_of(member, "key");
+		Value key = member->fields[XML_KEY];
 		bool is_wrapped = !is_object && !has_one_key && key.data;
 		JsonbValue scalar;
 
@@ -136,7 +152,7 @@ push_list(OcelSpool *spool, JsonbParseState **built, const XmlNode *list, Size *
 static void
 add_keyed_value(OcelSpool *spool, const OcelHead *head, const XmlNode *node)
 {
-	Value name = field_of(node, "key");
+	Value name = node->fields[XML_KEY];
 
 	if (!is_list(node))
 	{
@@ -159,7 +175,7 @@ add_keyed_value(OcelSpool *spool, const OcelHead *head, const XmlNode *node)
 static Value
 key_of(const XmlNode *node)
 {
-	Value key = field_of(node, "key");
+	Value key = node->fields[XML_KEY];
 	uint32 prefix = strlen("ocel:");
 
 	if (key.length > prefix && memcmp(key.data, "ocel:", prefix) == 0)
@@ -184,21 +200,26 @@ add_keyed_parts(OcelSpool *spool, const OcelHead *head, const XmlNode *node, Val
 static void
 add_part(OcelSpool *spool, OcelHead head, const XmlNode *node)
 {
+	bool is_link =
+		is(node->tag, "relationship") || is(node->tag, "object") || is(node->tag, "relobj");
+
 	head.place.number = node->line;
-	if (is(node->tag, "relationship") || is(node->tag, "object") || is(node->tag, "relobj"))
-		ocel_spool_add_link(spool, &head, OCEL_LINK, field_of(node, "object-id"),
-							either(field_of(node, "qualifier"), field_of(node, "relationship")));
+	if (is_link || is(node->tag, "attribute"))
+		pass_over_other_fields(spool, node);
+	if (is_link)
+		ocel_spool_add_link(spool, &head, OCEL_LINK, node->fields[XML_OBJECT_ID],
+							either(node->fields[XML_QUALIFIER], node->fields[XML_RELATIONSHIP]));
 	else if (!is(node->tag, "attribute"))
 		pass_over(spool, node, node->tag);
 	else if (node->children)
 		ocel_refuse(&head, "has an <attribute> with elements inside it",
 					"Write the value as text, with &lt; for each <.");
 	else
-		ocel_spool_add_value(spool, &head, field_of(node, "name"),
+		ocel_spool_add_value(spool, &head, node->fields[XML_NAME],
 							 head.kind == OCEL_OBJECT
-								 ? ocel_value_time(&head, field_of(node, "time"), spool->zone)
+								 ? ocel_value_time(&head, node->fields[XML_TIME], spool->zone)
 								 : OCEL_EPOCH,
-							 written_value(node), ocel_value_type_named(field_of(node, "type")));
+							 written_value(node), ocel_value_type_named(node->fields[XML_TYPE]));
 }
 
 /* In OCEL 1.0 a child may give the id, the type or the time. Returns where that goes, or NULL. */
@@ -219,12 +240,13 @@ static void
 add_record(OcelSpool *spool, XmlSection section, const XmlNode *item)
 {
 	OcelHead head = {.kind = section == XML_EVENTS ? OCEL_EVENT : OCEL_OBJECT,
-					 .id = field_of(item, "id"),
-					 .type = field_of(item, "type"),
+					 .id = item->fields[XML_ID],
+					 .type = item->fields[XML_TYPE],
 					 .ts = NO_INSTANT,
 					 .place.number = item->line};
-	Value time = field_of(item, "time");
+	Value time = item->fields[XML_TIME];
 
+	pass_over_other_fields(spool, item);
 	for_each_child(child, item)
 	{
 		Value *field = head_field(child, &head, &time);
@@ -259,7 +281,7 @@ add_record(OcelSpool *spool, XmlSection section, const XmlNode *item)
 static Value
 declared_name(const XmlNode *node)
 {
-	Value name = field_of(node, "name");
+	Value name = node->fields[XML_NAME];
 
 	if (name.data == NULL)
 		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
@@ -280,7 +302,7 @@ declare_attributes(OcelSpool *spool, OcelKind kind, Value type, const XmlNode *p
 			declare_attributes(spool, kind, type, child);
 		else if (is(child->tag, "attribute"))
 			ocel_types_attribute(&spool->types, kind, type, declared_name(child))->declared =
-				ocel_value_type_named(field_of(child, "type"));
+				ocel_value_type_named(child->fields[XML_TYPE]);
 		else
 			pass_over(spool, child, child->tag);
 	}

@@ -19,25 +19,35 @@ typedef enum XmlSection
 	XML_OTHER
 } XmlSection;
 
-/* An attribute of a tag. In OCEL, the word attribute means something else. */
-typedef struct XmlField
+/* The XML attributes that OCEL has. In OCEL itself, the word attribute means something else. */
+typedef enum XmlField
 {
-	Value name;
-	Value value;
+	XML_OBJECT_ID,
+	XML_QUALIFIER,
+	XML_NAME,
+	XML_KEY,
+	XML_VALUE,
+	XML_TIME,
+	XML_ID,
+	XML_TYPE,
+	XML_RELATIONSHIP,
+	XML_OTHER_FIELD
 } XmlField;
 
 typedef struct XmlNode
 {
 	Value tag;
-	Value text; /* has no data if there are children */
-	XmlField *fields;
-	int field_count;
+	Value text;                    /* has no data if there are children */
+	Value fields[XML_OTHER_FIELD]; /* one that the tag lacks has no data */
+	Value first_other_field;       /* its name */
+	uint32 other_fields;
 	uint64 line;
 	struct XmlNode *children;
 	struct XmlNode *next;
 } XmlNode;
 
 extern XmlSection xml_section_named(const char *tag);
+extern XmlField xml_field_named(const char *name);
 
 /* It allocates in the current context. */
 extern void xml_item_add(OcelSpool *spool, XmlSection section, const XmlNode *item);

@@ -67,17 +67,17 @@ static void
 begin_node(XmlLog *log, const char *name, const char **attributes)
 {
 	XmlNode *node = arena_alloc(&log->arena, sizeof(XmlNode));
-	int count = 0;
 
-	while (attributes[(Size) 2 * count])
-		count++;
-	*node = (XmlNode){.tag = keep(log, name, strlen(name)),
-					  .fields = arena_alloc(&log->arena, (count + 1) * sizeof(XmlField)),
-					  .field_count = count,
-					  .line = xml_reader_line(log->reader)};
-	for (XmlField *field = node->fields; *attributes; field++, attributes += 2)
-		*field = (XmlField){keep(log, attributes[0], strlen(attributes[0])),
-							keep(log, attributes[1], strlen(attributes[1]))};
+	*node = (XmlNode){.tag = keep(log, name, strlen(name)), .line = xml_reader_line(log->reader)};
+	for (const char **pair = attributes; *pair; pair += 2)
+	{
+		XmlField field = xml_field_named(pair[0]);
+
+		if (field != XML_OTHER_FIELD)
+			node->fields[field] = keep(log, pair[1], strlen(pair[1]));
+		else if (strncmp(pair[0], "xmlns", strlen("xmlns")) != 0 && node->other_fields++ == 0)
+			node->first_other_field = keep(log, pair[0], strlen(pair[0]));
+	}
 	if (log->depth > ITEM_DEPTH)
 	{
 		*log->ends[log->depth - 1] = node;

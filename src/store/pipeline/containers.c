@@ -5,9 +5,9 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "base/containers/name_set.h"
 #include "base/table/query.h"
 #include "store/pipeline/containers.h"
-#include "store/pipeline/ids.h"
 
 struct Containers
 {
@@ -15,7 +15,7 @@ struct Containers
 	Budget *budget;
 	MemoryContext per_row;
 	Arena arena;
-	Dictionary ids[CLASS_COUNT];
+	NameSet ids[CLASS_COUNT];
 	XesNode **nodes[CLASS_COUNT];
 	Size capacities[CLASS_COUNT];
 };
@@ -58,8 +58,8 @@ containers_make(Arena *arena, ThingClass class, const Datum *values, const bool 
 static XesNode *
 find(Containers *containers, ThingClass class, const char *id)
 {
-	uint32 fresh = containers->ids[class].count;
-	uint32 number = ids_number(&containers->ids[class], id);
+	uint32 fresh = name_set_count(&containers->ids[class]);
+	uint32 number = name_set_add(&containers->ids[class], value_of_string(id));
 
 	if (number == fresh)
 	{
@@ -190,7 +190,7 @@ containers_load(const char *log, bool with_uses, Budget *budget)
 	arena_init(&containers->arena, budget);
 	for (ThingClass class = 0; class < CLASS_COUNT; class ++)
 	{
-		dictionary_init(&containers->ids[class], budget, dictionary_random_seed());
+		name_set_init(&containers->ids[class], budget);
 		if (class != CLASS_VARIABLE)
 			load_things(containers, class);
 	}

@@ -108,7 +108,7 @@ time_of(const ModelRow *row)
 void
 digest_add(ModelDigest *digest, const ModelRow *row, RowStanding standing)
 {
-	Value table = {.data = row->table, .length = strlen(row->table)};
+	Value table = value_of_string(row->table);
 
 	digest->has_rows = true;
 	*entry_of(digest, row) = (Entry){.time = time_of(row),

@@ -4,6 +4,7 @@
 #include "utils/numeric.h"
 
 #include "store/pipeline/field_value.h"
+#include "store/xes/json_scalar.h"
 #include "store/xes/xes_value.h"
 
 #define DIGITS "0123456789"
@@ -30,13 +31,6 @@ field_value_text(const XesNode *node)
 	if (node->value[0] == '\0' || strcmp(node->value, NULL_WORD) == 0)
 		return is_marked_literal(node) ? node->value : NULL;
 	return node->value;
-}
-
-Datum
-field_value_numeric(const char *number)
-{
-	return DirectFunctionCall3(numeric_in, CStringGetDatum(number), ObjectIdGetDatum(InvalidOid),
-							   Int32GetDatum(-1));
 }
 
 /* Reads a number that is not negative, and moves past it and the spaces around it. */
@@ -67,7 +61,7 @@ read_number(const char **at)
 	if (digits == 0 || end - start > MAX_NUMBER_BYTES)
 		return NULL;
 	*at = end + strspn(end, SPACES);
-	return DatumGetNumeric(field_value_numeric(pnstrdup(start, end - start)));
+	return DatumGetNumeric(numeric_of_text(pnstrdup(start, end - start)));
 }
 
 static bool

@@ -13,8 +13,8 @@
 #define USE_UNKNOWN 4
 
 /*
- * Marks a link from a technology to a part as certain. It is not if it was told from the order of
- * attributes, and storing has lost that order.
+ * Marks a link from a technology to a part as certain. A link is uncertain if it follows only from
+ * the order of an event's attributes, and the stored event has lost that order.
  */
 #define USE_CERTAIN 1
 
@@ -23,9 +23,6 @@ extern const char *field_value_text(const XesNode *node);
 
 /* Returns the one spelling that equal values share, maybe palloc'd, or NULL if it is not one. */
 extern const char *field_value_canonical(FieldKind kind, const char *written);
-
-/* The text must be a number. */
-extern Datum field_value_numeric(const char *number);
 
 /* Returns 0 for an unknown word. */
 extern int field_value_read_use(const char *written);

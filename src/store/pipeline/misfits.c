@@ -5,8 +5,6 @@
 #include "base/text/excerpt.h"
 #include "store/pipeline/misfits.h"
 
-#define SHOWN_BYTES 60
-
 static const char *const headings[MISFIT_KINDS] = {
 	[MISFIT_LAYER] = "Layers other than Edge, Fog and Cloud",
 	[MISFIT_USE] = "Data source types other than Input, Output and Both",
@@ -32,7 +30,7 @@ misfits_add(Misfits *misfits, MisfitKind kind, const char *key, const char *fiel
 	if (field)
 		appendStringInfo(&example, " %s", field);
 	if (value)
-		appendStringInfo(&example, " \"%s\"", excerpt(value, strlen(value), SHOWN_BYTES));
+		appendStringInfo(&example, " \"%s\"", excerpt(value, strlen(value), QUOTED_BYTES));
 	if (misfits->event > 0)
 		appendStringInfo(&example, " in event %d %s", misfits->event,
 						 misfits->trace > 0 ? "of" : "outside the traces");

@@ -8,7 +8,7 @@
 #include "utils/memutils.h"
 
 #include "store/pipeline/model_rows.h"
-#include "store/pipeline/field_value.h"
+#include "store/xes/json_scalar.h"
 
 void
 model_rows_init(ModelRows *rows, const char *log, const char *table, const RowColumn *columns,
@@ -110,7 +110,7 @@ model_rows_text(ModelRows *rows, const char *value)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(rows->per_row);
 
-		model_rows_datum(rows, field_value_numeric(value), false);
+		model_rows_datum(rows, numeric_of_text(value), false);
 		MemoryContextSwitchTo(caller);
 	}
 }

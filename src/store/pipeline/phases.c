@@ -8,6 +8,7 @@
 #include "store/pipeline/field_value.h"
 #include "store/pipeline/ids.h"
 #include "store/pipeline/phases.h"
+#include "store/xes/unique_names.h"
 #include "store/xes/xes_node.h"
 
 typedef struct PhaseLink
@@ -27,12 +28,12 @@ struct Phases
 	Budget *budget;
 	uint64 added;
 
-	UniqueIds trace_ids;
+	UniqueNames trace_ids;
 	int64 *case_ids;
 	Size case_capacity;
 
-	UniqueIds ids_in_trace;
-	UniqueIds ids_outside;
+	UniqueNames ids_in_trace;
+	UniqueNames ids_outside;
 	Arena names;
 	Phase *waiting;
 	Size waiting_count;
@@ -46,6 +47,12 @@ struct Phases
 	ModelRows variable_rows;
 	ModelRows use_rows;
 };
+
+static void
+init_ids(UniqueNames *ids, Budget *budget)
+{
+	unique_names_init(ids, '#', ids_shorten, budget);
+}
 
 static void
 init_link_rows(Phases *phases, ModelRows *rows, const char *table, const char *column)
@@ -66,9 +73,9 @@ phases_create(const char *log, Things *things, ModelDigest *digest, Budget *budg
 	phases->things = things;
 	phases->digest = digest;
 	phases->budget = budget;
-	unique_ids_init(&phases->trace_ids, budget);
-	unique_ids_init(&phases->ids_in_trace, budget);
-	unique_ids_init(&phases->ids_outside, budget);
+	init_ids(&phases->trace_ids, budget);
+	init_ids(&phases->ids_in_trace, budget);
+	init_ids(&phases->ids_outside, budget);
 	arena_init(&phases->names, budget);
 	model_rows_init_phases(&phases->phase_rows, log, digest, budget);
 	model_rows_init_uses(&phases->use_rows, log, digest, budget);
@@ -78,24 +85,18 @@ phases_create(const char *log, Things *things, ModelDigest *digest, Budget *budg
 	return phases;
 }
 
-static UniqueIds *
+static UniqueNames *
 phase_ids(Phases *phases, int64 case_id)
 {
 	return case_id == 0 ? &phases->ids_outside : &phases->ids_in_trace;
 }
 
-static const char *
-keep(Phases *phases, const char *original)
-{
-	return original ? xes_copy_text(&phases->names, original, strlen(original)) : NULL;
-}
-
 Phase *
 phases_add(Phases *phases, Phase phase, const char *id)
 {
-	phase.id = unique_ids_take(phase_ids(phases, phase.place.case_id), id);
-	phase.name = keep(phases, phase.name);
-	phase.run_id = keep(phases, phase.run_id);
+	phase.id = unique_names_take(phase_ids(phases, phase.place.case_id), id);
+	phase.name = xes_copy_string(&phases->names, phase.name);
+	phase.run_id = xes_copy_string(&phases->names, phase.run_id);
 	budget_reserve(phases->budget, phases->waiting, phases->waiting_capacity,
 				   phases->waiting_count + 1);
 	phases->waiting[phases->waiting_count] = phase;
@@ -129,7 +130,7 @@ phases_use(Phases *phases, uint32 source, int use, const char *volume)
 
 	link->use |= use;
 	if (link->volume == NULL)
-		link->volume = keep(phases, volume);
+		link->volume = xes_copy_string(&phases->names, volume);
 }
 
 void
@@ -144,16 +145,16 @@ phases_link_pipeline(Phases *phases, uint32 pipeline)
 }
 
 static void
-begin_phase_row(ModelRows *rows, Value trace, const UniqueIds *ids, uint32 number)
+begin_phase_row(ModelRows *rows, Value trace, const UniqueNames *ids, uint32 number)
 {
-	Value id = dictionary_value(&ids->taken, number);
+	Value id = name_set_name(&ids->taken, number);
 
 	model_rows_bytes(rows, trace.data, trace.length);
 	model_rows_bytes(rows, id.data, id.length);
 }
 
 static void
-write_waiting(Phases *phases, Value trace, const UniqueIds *ids)
+write_waiting(Phases *phases, Value trace, const UniqueNames *ids)
 {
 	for (Size i = 0; i < phases->waiting_count; i++)
 	{
@@ -206,13 +207,13 @@ phases_end_trace(Phases *phases, int64 case_id, const char *id)
 		return;
 	}
 
-	uint32 trace = unique_ids_take(&phases->trace_ids, id);
+	uint32 trace = unique_names_take(&phases->trace_ids, id);
 
 	budget_reserve(phases->budget, phases->case_ids, phases->case_capacity, trace + 1);
 	phases->case_ids[trace] = case_id;
-	write_waiting(phases, dictionary_value(&phases->trace_ids.taken, trace), &phases->ids_in_trace);
-	unique_ids_free(&phases->ids_in_trace);
-	unique_ids_init(&phases->ids_in_trace, phases->budget);
+	write_waiting(phases, name_set_name(&phases->trace_ids.taken, trace), &phases->ids_in_trace);
+	unique_names_free(&phases->ids_in_trace);
+	init_ids(&phases->ids_in_trace, phases->budget);
 }
 
 bool
@@ -229,9 +230,9 @@ phases_close(Phases *phases, bool is_pipeline)
 		return false;
 
 	model_rows_init_traces(&rows, phases->log, phases->digest, phases->budget);
-	for (uint32 trace = 0; trace < phases->trace_ids.taken.count; trace++)
+	for (uint32 trace = 0; trace < name_set_count(&phases->trace_ids.taken); trace++)
 	{
-		Value id = dictionary_value(&phases->trace_ids.taken, trace);
+		Value id = name_set_name(&phases->trace_ids.taken, trace);
 
 		model_rows_bytes(&rows, id.data, id.length);
 		model_rows_datum(&rows, Int64GetDatum(phases->case_ids[trace]), false);

@@ -3,6 +3,7 @@
 #include "catalog/pg_type.h"
 #include "lib/stringinfo.h"
 
+#include "base/containers/name_set.h"
 #include "base/memory/progress.h"
 #include "store/pipeline/model_rows.h"
 #include "store/pipeline/field_value.h"
@@ -11,7 +12,7 @@
 
 typedef struct ThingSet
 {
-	Dictionary ids;
+	NameSet ids;
 	Thing *things;
 	Size capacity;
 	Dictionary links; /* pairs of an owner and one of these */
@@ -39,7 +40,7 @@ things_create(Budget *budget, Misfits *misfits, ModelDigest *digest)
 	arena_init(&things->text, budget);
 	for (ThingClass class = 0; class < CLASS_COUNT; class ++)
 	{
-		dictionary_init(&things->sets[class].ids, budget, dictionary_random_seed());
+		name_set_init(&things->sets[class].ids, budget);
 		dictionary_init(&things->sets[class].links, budget, dictionary_random_seed());
 	}
 	return things;
@@ -48,7 +49,7 @@ things_create(Budget *budget, Misfits *misfits, ModelDigest *digest)
 Thing *
 things_get(Things *things, ThingClass class, uint32 number)
 {
-	Assert(class < CLASS_COUNT && number < things->sets[class].ids.count);
+	Assert(class < CLASS_COUNT && number < name_set_count(&things->sets[class].ids));
 	return &things->sets[class].things[number];
 }
 
@@ -111,12 +112,6 @@ identify(const Description *description)
 	return id && *id ? id : NULL;
 }
 
-static const char *
-keep(Things *things, const char *original)
-{
-	return xes_copy_text(&things->text, original, strlen(original));
-}
-
 static void
 set_field(Things *things, const Description *description, Thing *thing, int place)
 {
@@ -135,8 +130,9 @@ set_field(Things *things, const Description *description, Thing *thing, int plac
 		misfits_add(things->misfits, kinds[field->kind], spec->container_key, field->key, written);
 	else if (thing->values[place] == NULL)
 	{
-		thing->written[place] = keep(things, written);
-		thing->values[place] = value == written ? thing->written[place] : keep(things, value);
+		thing->written[place] = xes_copy_string(&things->text, written);
+		thing->values[place] =
+			value == written ? thing->written[place] : xes_copy_string(&things->text, value);
 	}
 	else if (strcmp(thing->values[place], value) == 0)
 		return;
@@ -179,13 +175,13 @@ things_add(Things *things, const Description *description)
 	}
 	id = ids_shorten(id);
 
-	uint32 fresh = set->ids.count;
-	uint32 number = ids_number(&set->ids, id);
+	uint32 fresh = name_set_count(&set->ids);
+	uint32 number = name_set_add(&set->ids, value_of_string(id));
 
 	if (number == fresh)
 	{
 		budget_reserve(things->budget, set->things, set->capacity, fresh + 1);
-		set->things[number] = (Thing){.values = {[FIELD_ID] = keep(things, id)}};
+		set->things[number] = (Thing){.values = {[FIELD_ID] = xes_copy_string(&things->text, id)}};
 	}
 	for (int i = FIELD_ID + 1; i < spec->field_count; i++)
 		if (description->fields[i])
@@ -215,7 +211,7 @@ things_link(Things *things, uint32 owner, ThingClass class, uint32 member, int u
 	uint32 link;
 
 	Assert(class == CLASS_PIPELINE || class == CLASS_DATA_SOURCE || class_is_part(class));
-	Assert(member < set->ids.count);
+	Assert(member < name_set_count(&set->ids));
 	if (class == CLASS_PIPELINE)
 	{
 		link_pipeline(things, things_get(things, CLASS_STEP, owner), &set->things[member]);
@@ -235,7 +231,7 @@ things_adopt_steps(Things *things, uint32 pipeline)
 {
 	ThingSet *steps = &things->sets[CLASS_STEP];
 
-	for (uint32 step = 0; step < steps->ids.count; step++)
+	for (uint32 step = 0; step < name_set_count(&steps->ids); step++)
 	{
 		allow_cancel(step);
 		if (steps->things[step].values[STEP_PIPELINE_ID] == NULL)
@@ -259,7 +255,7 @@ write_things(Things *things, ThingClass class, const char *log)
 		columns[i] = (RowColumn){spec->fields[i].column, types[spec->fields[i].kind]};
 	model_rows_init(&rows, log, spec->table, columns, spec->field_count, things->digest,
 					things->budget);
-	for (uint32 number = 0; number < set->ids.count; number++)
+	for (uint32 number = 0; number < name_set_count(&set->ids); number++)
 	{
 		const Thing *thing = &set->things[number];
 

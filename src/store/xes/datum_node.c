@@ -8,6 +8,7 @@
 #include "base/datum/instant.h"
 #include "base/file/xml_reader.h"
 #include "store/xes/datum_node.h"
+#include "store/xes/json_scalar.h"
 #include "store/xes/xes_value.h"
 
 /*
@@ -96,18 +97,6 @@ number_node(NodeMaker *maker, XesType type, const char *key, Value value)
 	return node;
 }
 
-static XesNode *
-digits_node(NodeMaker *maker, XesType type, const char *key, const char *digits)
-{
-	return number_node(maker, type, key, (Value){.data = digits, .length = strlen(digits)});
-}
-
-static const char *
-numeric_text(Datum numeric)
-{
-	return DatumGetCString(DirectFunctionCall1(numeric_out, numeric));
-}
-
 /* A null keeps its place in a list, as a string with no value. */
 static void
 append_item(NodeMaker *maker, XesList *items, XesNode *item)
@@ -156,14 +145,13 @@ json_node(NodeMaker *maker, const char *key, JsonbValue *value, int depth)
 	switch (value->type)
 	{
 		case jbvString:
-			return text_node(
-				maker, XES_STRING, key,
-				(Value){.data = value->val.string.val, .length = value->val.string.len});
+			return text_node(maker, XES_STRING, key, json_scalar_text(value));
 		case jbvNumeric:
 		{
-			const char *digits = numeric_text(NumericGetDatum(value->val.numeric));
+			const char *digits = text_of_numeric(NumericGetDatum(value->val.numeric));
 
-			return digits_node(maker, is_whole(digits) ? XES_INT : XES_FLOAT, key, digits);
+			return number_node(maker, is_whole(digits) ? XES_INT : XES_FLOAT, key,
+							   value_of_string(digits));
 		}
 		case jbvBool:
 			return xes_boolean(&maker->arena, key, value->val.boolean);
@@ -177,11 +165,9 @@ json_node(NodeMaker *maker, const char *key, JsonbValue *value, int depth)
 XesNode *
 datum_json_node(NodeMaker *maker, const char *key, Jsonb *document)
 {
-	JsonbValue scalar;
+	JsonbValue value = json_value_of(document);
 
-	return JsonbExtractScalar(&document->root, &scalar)
-			   ? json_node(maker, key, &scalar, 1)
-			   : json_container_node(maker, key, &document->root, 1);
+	return json_node(maker, key, &value, 1);
 }
 
 static XesNode *
@@ -238,10 +224,10 @@ datum_node(NodeMaker *maker, DatumType *type, const char *key, Datum datum)
 		case FLOAT8OID:
 			return printed_node(maker, type, XES_FLOAT, key, datum);
 		case NUMERICOID:
-			return digits_node(maker, type->numeric_type, key,
-							   type->numeric_type == XES_FLOAT
-								   ? numeric_text(datum)
-								   : numeric_normalize(DatumGetNumeric(datum)));
+			return number_node(maker, type->numeric_type, key,
+							   value_of_string(type->numeric_type == XES_FLOAT
+												   ? text_of_numeric(datum)
+												   : numeric_normalize(DatumGetNumeric(datum))));
 		case UUIDOID:
 			return printed_node(maker, type, XES_ID, key, datum);
 		case JSONOID:

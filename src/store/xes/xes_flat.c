@@ -10,7 +10,7 @@
 typedef struct Flattener
 {
 	Arena *arena;
-	NameSet keys;
+	UniqueNames keys;
 	XesList flat;
 } Flattener;
 
@@ -46,27 +46,18 @@ xes_are_flat(const XesNode *first)
 	return true;
 }
 
-static bool
-is_free(NameSet *taken, const char *key)
+void
+xes_taken_keys_init(UniqueNames *taken, Budget *budget)
 {
-	uint32 fresh = name_set_count(taken);
-
-	return name_set_add(taken, (Value){.data = key, .length = strlen(key)}) == fresh;
+	unique_names_init(taken, '_', NULL, budget);
 }
 
 const char *
-xes_take_key(NameSet *taken, const char *key)
+xes_take_key(UniqueNames *taken, const char *key)
 {
-	const char *tried = key;
+	Value free_key = name_set_name(&taken->taken, unique_names_take(taken, key));
 
-	for (int number = 2; !is_free(taken, tried); number++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (tried != key)
-			pfree(unconstify(char *, tried));
-		tried = psprintf("%s_%d", key, number);
-	}
-	return tried;
+	return free_key.length == strlen(key) ? key : pnstrdup(free_key.data, free_key.length);
 }
 
 static void
@@ -116,7 +107,7 @@ xes_flatten(Arena *arena, const XesNode *first)
 	List *nodes = NIL;
 	ListCell *cell;
 
-	name_set_init(&flattener.keys, arena->budget);
+	xes_taken_keys_init(&flattener.keys, arena->budget);
 	for (const XesNode *node = first; node; node = node->next)
 		nodes = lappend(nodes, unconstify(XesNode *, node));
 
@@ -126,7 +117,6 @@ xes_flatten(Arena *arena, const XesNode *first)
 		keys[i] = xes_take_key(&flattener.keys, ((const XesNode *) list_nth(nodes, i))->key);
 	foreach(cell, nodes)
 		add_flat(&flattener, lfirst(cell), keys[foreach_current_index(cell)], true);
-	dictionary_free(&flattener.keys.dictionary);
-	budget_free(arena->budget, flattener.keys.padded);
+	unique_names_free(&flattener.keys);
 	return flattener.flat;
 }

@@ -7,7 +7,7 @@
 #ifndef EVENTMINE_XES_FLAT_H
 #define EVENTMINE_XES_FLAT_H
 
-#include "base/containers/name_set.h"
+#include "store/xes/unique_names.h"
 #include "store/xes/xes_node.h"
 
 /* Says whether they need no other spelling, provided that no key repeats. */
@@ -20,6 +20,7 @@ extern bool xes_are_flat(const XesNode *first);
 extern XesList xes_flatten(Arena *arena, const XesNode *first);
 
 /* Takes the key, or else the first free one of key_2, key_3 and so on, which is palloc'd. */
-extern const char *xes_take_key(NameSet *taken, const char *key);
+extern const char *xes_take_key(UniqueNames *taken, const char *key);
+extern void xes_taken_keys_init(UniqueNames *taken, Budget *budget);
 
 #endif

@@ -30,7 +30,4 @@ extern XesJson xes_json_from_nodes(const XesNode *first, const XesNode *const *o
 /* Says whether the views would show the same for both, with -> or with ->>. */
 extern bool xes_show_alike(const XesNode *a, const XesNode *b);
 
-/* Makes a string of a number or a boolean. */
-extern JsonbValue xes_json_as_text(JsonbValue value);
-
 #endif

@@ -42,6 +42,12 @@ xes_copy_text(Arena *arena, const char *original, Size length)
 	return copy;
 }
 
+const char *
+xes_copy_string(Arena *arena, const char *original)
+{
+	return original ? xes_copy_text(arena, original, strlen(original)) : NULL;
+}
+
 XesNode *
 xes_node(Arena *arena, XesType type, const char *key, const char *value)
 {

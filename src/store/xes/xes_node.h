@@ -73,6 +73,16 @@ xes_append(XesList *list, XesNode *node)
 	return list->last = node;
 }
 
+static inline int
+xes_count(const XesNode *first)
+{
+	int count = 0;
+
+	for (const XesNode *node = first; node; node = node->next)
+		count++;
+	return count;
+}
+
 static inline XesList
 xes_join(XesList first, XesList second)
 {
@@ -88,6 +98,7 @@ xes_join(XesList first, XesList second)
  */
 extern XesNode *xes_node(Arena *arena, XesType type, const char *key, const char *value);
 extern const char *xes_copy_text(Arena *arena, const char *original, Size length);
+extern const char *xes_copy_string(Arena *arena, const char *original); /* takes NULL too */
 extern XesNode *xes_boolean(Arena *arena, const char *key, bool truth);
 
 /* The copy has no next, and shares its text and children. */
@@ -99,7 +110,7 @@ extern XesNode *xes_date(Arena *arena, const char *key, TimestampTz time);
 /* A list with these items inside <values>. */
 extern XesNode *xes_list(Arena *arena, const char *key, XesNode *items);
 
-/* Returns the last attribute that has the key, or NULL. */
+/* Returns the last attribute that has the key, or NULL. To find many, use xes_keys.h. */
 extern const XesNode *xes_last_with_key(const XesNode *first, const char *key);
 
 /* Returns a list's first item, whether or not the items are inside <values>. */

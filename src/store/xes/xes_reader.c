@@ -183,12 +183,11 @@ static void
 respell_far_date(Owner *owner, XesNode *node)
 {
 	char spelt[XES_TIME_BYTES];
-	int length = xes_spell_time_with_offset(node->as.time, spelt);
 
-	if (length == 0)
+	if (!xes_has_spelling_with_offset(node->as.time))
 		return;
-	node->value = xes_copy_text(&owner->arena, spelt, length);
-	node->value_length = length;
+	node->value_length = xes_spell_time_with_offset(node->as.time, spelt);
+	node->value = xes_copy_text(&owner->arena, spelt, node->value_length);
 }
 
 static XesNode *

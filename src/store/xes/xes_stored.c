@@ -3,17 +3,11 @@
 #include "miscadmin.h"
 
 #include "base/dates/date_text.h"
-#include "base/datum/json_string.h"
+#include "store/xes/json_scalar.h"
 #include "store/xes/xes_lines.h"
 #include "store/xes/xes_stored.h"
 #include "store/xes/xes_value.h"
 #include "store/xes/xes_writer.h"
-
-static JsonbValue
-json_word(const char *word)
-{
-	return json_string(word, strlen(word));
-}
 
 static void
 report_damage(void)
@@ -77,15 +71,13 @@ type_of(const XesJson *json, JsonbValue key, const JsonbValue *value)
 static JsonbValue
 plain_text(XesType type, JsonbValue value)
 {
-	if (value.type != jbvString)
-		value = xes_json_as_text(value);
-	else if (type == XES_FLOAT && value.val.string.len > 0)
-		value = json_word(*value.val.string.val == 'N'   ? "NaN"
-						  : *value.val.string.val == '-' ? "-INF"
-														 : "INF");
-	if (value.type != jbvString || !xes_is_scalar(type))
+	Value shown = json_scalar_text(&value);
+
+	if (shown.data == NULL || !xes_is_scalar(type))
 		report_damage();
-	return value;
+	if (type == XES_FLOAT && value.type == jbvString && shown.length > 0)
+		return json_word(*shown.data == 'N' ? "NaN" : *shown.data == '-' ? "-INF" : "INF");
+	return json_string(shown.data, shown.length);
 }
 
 static JsonbIterator *
@@ -174,7 +166,7 @@ xes_stored_visit_keys(const XesJson *json, XesKeyVisitor visit, void *state)
 	JsonbValue value;
 
 	while (next_pair(&pairs, &key, &value))
-		visit(state, (Value){.data = key.val.string.val, .length = key.val.string.len},
+		visit(state, json_scalar_text(&key),
 			  value.type == jbvBinary ? XES_CONTAINER : type_of(json, key, &value));
 }
 

@@ -47,22 +47,27 @@ xes_spell_time(TimestampTz time, char out[XES_TIME_BYTES])
 	return (int) (end - out + strlen("00:00"));
 }
 
+bool
+xes_has_spelling_with_offset(TimestampTz time)
+{
+	const int64 reach = MAX_TZDISP_HOUR * USECS_PER_HOUR;
+
+	return time >= FIRST_DAY * USECS_PER_DAY - reach && time < END_DAY * USECS_PER_DAY + reach;
+}
+
 int
 xes_spell_time_with_offset(TimestampTz time, char out[XES_TIME_BYTES])
 {
-	for (int hours = 1; hours <= MAX_TZDISP_HOUR; hours++)
-	{
-		TimestampTz local = time + (time < 0 ? hours : -hours) * USECS_PER_HOUR;
+	int64 step = time < 0 ? USECS_PER_HOUR : -USECS_PER_HOUR;
+	int hours = 0;
 
-		if (!xes_can_spell_time(local))
-			continue;
+	while (hours < MAX_TZDISP_HOUR && !xes_can_spell_time(time + hours * step))
+		hours++;
 
-		int length = xes_spell_time(local, out);
-		char *offset = out + length - strlen("+00:00");
+	int length = xes_spell_time(time + hours * step, out);
+	char *offset = out + length - strlen("+00:00");
 
-		*offset = time < 0 ? '+' : '-';
-		put_digits(offset + 1, hours, 2, ':');
-		return length;
-	}
-	return 0;
+	*offset = hours > 0 && step < 0 ? '-' : '+';
+	put_digits(offset + 1, hours, 2, ':');
+	return length;
 }

@@ -14,10 +14,8 @@ extern bool xes_can_spell_time(TimestampTz time);
 /* Writes the time in UTC, with a terminator, and returns its length. */
 extern int xes_spell_time(TimestampTz time, char out[XES_TIME_BYTES]);
 
-/*
- * For a time just outside those years: writes it with the least offset that brings it inside them.
- * Returns its length, or 0 if there is no such offset.
- */
+/* The same two, but a time just outside those years gets the least offset that brings it inside. */
+extern bool xes_has_spelling_with_offset(TimestampTz time);
 extern int xes_spell_time_with_offset(TimestampTz time, char out[XES_TIME_BYTES]);
 
 #endif

@@ -35,13 +35,13 @@ is_word(const char *start, Size length, const char *word)
 	return length == strlen(word) && pg_strncasecmp(start, word, length) == 0;
 }
 
-/* A date with its year last is refused, since one value cannot say which part is its month. */
-static bool
-read_time(const char *start, Size length, pg_tz *zone, TimestampTz *time)
+bool
+xes_read_time(Value written, pg_tz *zone, TimestampTz *time)
 {
+	Size length = written.length;
+	const char *start = trim(written.data, &length);
 	DateText date;
 
-	start = trim(start, &length);
 	if (!date_text_read(&date, start, (int) length) || date.fits == 0 || date.ends_in_year ||
 		date.has_short_year)
 		return false;
@@ -98,7 +98,7 @@ xes_read_value(XesNode *node, pg_tz *zone)
 	switch (node->type)
 	{
 		case XES_DATE:
-			return read_time(start, length, zone, &node->as.time);
+			return xes_read_time((Value){.data = start, .length = length}, zone, &node->as.time);
 		case XES_INT:
 			return read_integer(start, length, &node->as.integer);
 		case XES_FLOAT:
@@ -116,7 +116,9 @@ xes_time_of(const XesNode *node, pg_tz *zone, TimestampTz *time)
 	if (node->value == NULL)
 		return false;
 	if (node->type != XES_DATE)
-		return node->type == XES_STRING && read_time(node->value, node->value_length, zone, time);
+		return node->type == XES_STRING &&
+			   xes_read_time((Value){.data = node->value, .length = node->value_length}, zone,
+							 time);
 	*time = node->as.time;
 	return true;
 }

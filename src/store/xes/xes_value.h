@@ -6,12 +6,19 @@
 
 #include "pgtime.h"
 
+#include "base/memory/value.h"
 #include "store/xes/xes_node.h"
 
 /* Sets node->as from node->value. Returns false if the value is not one of the node's type. */
 extern bool xes_read_value(XesNode *node, pg_tz *zone);
 
-/* Reads a date, or a string that can be only one time. The zone is for one with no offset. */
+/*
+ * The zone is for a time with no offset. A date with its year last is refused, since one value
+ * cannot say which part of 03/04/2024 is its month.
+ */
+extern bool xes_read_time(Value written, pg_tz *zone, TimestampTz *time);
+
+/* The same for a date or a string. */
 extern bool xes_time_of(const XesNode *node, pg_tz *zone, TimestampTz *time);
 
 /* Says whether it is a string whose time depends on the zone. */

@@ -7,7 +7,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "store/lineage/row_finder.h"
+#include "store/log/row_finder.h"
 
 RowFinder
 row_finder_open(const char *table, const char *log)
