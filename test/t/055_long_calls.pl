@@ -46,11 +46,6 @@ $node->safe_psql(
 	SELECT eventmine.create_alert('pairs', 'feed',
 		'PATTERN SEQ(a x, a y) WHERE y.id + x.id < 0 WITHIN 1 day');
 
-	CREATE TABLE openlineage AS SELECT jsonb_build_object('eventTime', ts,
-		'run', jsonb_build_object('runId', (id / 2)::text),
-		'job', jsonb_build_object('namespace', 'n', 'name', 'j' || id / 2 % 100),
-		'outputs', ARRAY[jsonb_build_object('namespace', 'n', 'name', 'd' || id % 1000)]) AS line
-	FROM feed WHERE id <= 40000;
 	CREATE TABLE manifest AS
 	SELECT jsonb_build_object('nodes', jsonb_object_agg(kind || '.p.' || id, jsonb_build_object(
 		'depends_on', jsonb_build_object('nodes', ARRAY['metric.p.' || id - 1]))))
@@ -141,11 +136,18 @@ is( check_attentive(
 	't',
 	'the search for a tree: the answer');
 
-# Its work is linear. It is rolled back, since it may be tried again.
+# Its work is linear. PostgreSQL itself would answer between rows and while it inserts them, so there
+# are few events, each of which names one dataset many times. It is rolled back, to be tried again.
+$node->safe_psql(
+	'postgres', q{CREATE TABLE openlineage (line jsonb);
+	ALTER TABLE openlineage ALTER line SET STORAGE EXTERNAL;
+	INSERT INTO openlineage
+	SELECT ('{"eventTime": "2024-01-01T00:00Z", "run": {"runId": "r"}, "job": {"namespace": "n", "name": "j"},
+		"outputs": [' || rtrim(repeat('{"namespace": "n", "name": "d"},', 300000), ',') || ']}')::jsonb});
 is( check_attentive(
-		$node, 'import_openlineage',
-		"BEGIN; SELECT * FROM eventmine.import_openlineage('runs', 'openlineage'); ROLLBACK"),
-	'40000|20001',
+		$node, 'import_openlineage', "BEGIN; SELECT * FROM eventmine.import_openlineage('runs',
+		'SELECT line FROM openlineage, generate_series(1, 5)'); ROLLBACK"),
+	'1|1',
 	'import_openlineage: the answer');
 
 # This is linear too. The file's one event has all the links, so no loop over events sees the cancel.
