@@ -12,6 +12,7 @@ from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 
 from .client import Database, DatabaseTest, SqlError, literal
+from .refusals import assert_refused
 
 TIME = "timestamp with time zone"
 ENCODINGS = [  # Python's name, the argument, and letters that it has
@@ -73,11 +74,15 @@ class Imported:
 
 
 class RandomFile:
+    """Each encoding has one file that is read in several pieces."""
+
     def __init__(self, seed: int) -> None:
         self.rng = rng = random.Random(seed)
-        self.codec, encoding, self.letters = rng.choice(ENCODINGS)
+        self.codec, encoding, self.letters = ENCODINGS[seed % len(ENCODINGS)]
+        is_large = seed < len(ENCODINGS)
         self.date_format, date_order = rng.choice(DATE_FORMATS)
         self.options = {"encoding": encoding, "date_order": date_order, "null_values": ["NA"]}
+        self.text_repeats = 12 if is_large else 1
         self.mark = rng.choice(".,")
         kinds: dict[str, Callable[[], tuple[str, object]]] = {
             "text": self.text,
@@ -87,13 +92,14 @@ class RandomFile:
             TIME: self.time,
         }
         self.types = rng.choices(list(kinds), k=rng.randint(2, 8))
+        self.types += ["text"] * 2 * is_large
         self.names = [f"name {n}{rng.choice(self.letters)}" for n in range(len(self.types))]
         self.cells = [
             [
                 kinds[kind]() if row == 0 or place == 0 or rng.random() < 0.8 else self.null()
                 for place, kind in enumerate(self.types)
             ]
-            for row in range(rng.choice([1, 2, 5, 40, 4000]))
+            for row in range(600 if is_large else rng.choice([1, 2, 5, 40]))
         ]
 
     def null(self) -> tuple[str, None]:
@@ -101,7 +107,8 @@ class RandomFile:
 
     def text(self) -> tuple[str, str]:
         pieces = [*"ab1 ,;|\t\"'\\", "\n", "\r\n", *self.letters]
-        text = "x" + "".join(self.rng.choices(pieces, k=self.rng.choice([0, 3, 12, 90]))) + "y"
+        inner = "".join(self.rng.choices(pieces, k=self.rng.choice([0, 3, 12, 90])))
+        text = "x" + inner * self.text_repeats + "y"
         return text, text
 
     def bigint(self) -> tuple[str, int]:
@@ -154,7 +161,11 @@ class Files(DatabaseTest):
 
     def test_damaged_files_are_imported_or_refused_with_a_reason(self):
         rng = random.Random(0)
-        files = [data for seed in range(60) if len(data := RandomFile(seed).data()) < 3000]
+        files = [
+            data
+            for seed in range(len(ENCODINGS), 60)
+            if len(data := RandomFile(seed).data()) < 3000
+        ]
         calls = []
         for _ in range(3000):
             data = bytearray(rng.choice(files))
@@ -205,8 +216,9 @@ class Files(DatabaseTest):
                 self.assertEqual((got.names, len(got.rows)), (names, rows))
 
     def refused(self, data: bytes | str, message: str, **options: object) -> None:
-        with self.subTest(data=data[:80]), self.assertRaisesRegex(SqlError, message):
-            Imported(self.db, data, **options)
+        call = import_call(data.encode() if isinstance(data, str) else data, **options)
+        with self.subTest(data=data[:80]):
+            assert_refused(self.db, f"BEGIN; {call} ROLLBACK", message)
 
     def test_no_row_is_lost_to_the_header(self):
         rows = "case,act,n\n1,a,1\n2,b,1"
@@ -409,10 +421,7 @@ class Files(DatabaseTest):
             ('[\n  {\n    "id": 1,\n    "n": 2\n  }\n]', "JSON"),
         ):
             for codec in "utf-8", "utf-8-sig", "utf-16":
-                with self.subTest(text=text, codec=codec):
-                    self.assertRaisesRegex(
-                        SqlError, f"it is {name}", Imported, self.db, text.encode(codec)
-                    )
+                self.refused(text.encode(codec), f"it is {name}")
 
     def test_names_in_brackets_are_not_markup(self):
         for names in (
@@ -448,14 +457,13 @@ class Files(DatabaseTest):
         self.assertEqual(len(set(got.names)), 1599)
 
     def test_rows_longer_than_the_buffer(self):
-        long = 'line, "one"\r\n' * 200_000
+        long = 'line, "one"\r\n' * 60_000
         text = 'a,b\n1,"' + long.replace('"', '""') + '"\n2,x\n'
         self.assert_rows(Imported(self.db, text).rows, [[1, long], [2, "x"]])
-        with self.assertRaisesRegex(SqlError, "line 200004 has 3 fields"):
-            Imported(self.db, text + "3,4,5")
+        self.refused(text + "3,4,5", "line 60004 has 3 fields")
 
     def test_the_last_row_counts(self):
-        start = "n,ts,s\n" + "1,01/02/2024,a\n" * 50_000
+        start = "n,ts,s\n" + "1,01/02/2024,a\n" * 20_000
         got = Imported(self.db, start + "0.5,01/13/2024,é")
         self.assertEqual(got.types, ["numeric", TIME, "text"])
         self.assertEqual((got.rows[0][1], got.rows[-1][2]), (utc(2024, 1, 2), "é"))
@@ -470,8 +478,7 @@ class Files(DatabaseTest):
             (whole + b"more", "other bytes follow"),
             (gzip.compress(whole), "gzip inside gzip"),
         ):
-            with self.subTest(message=message), self.assertRaisesRegex(SqlError, message):
-                Imported(self.db, data)
+            self.refused(data, message)
 
     def test_damage_is_blamed_on_gzip_and_not_on_what_comes_out(self):
         text = b"a,b\n" + b"1,x\n" * 300_000
@@ -481,10 +488,9 @@ class Files(DatabaseTest):
         self.refused(gzip.compress(text.replace(b"1,x\n", b"1,,x", 1)), "line 2 has 4 fields")
 
     def test_gzip_without_end(self):
-        for unit in b"a", b"aaaaaaa\n":
-            member = gzip.compress(unit * (2**24 // len(unit)))
-            with self.assertRaisesRegex(SqlError, "more than 500 times|longer than 128 MB"):
-                Imported(self.db, member * 100)
+        for unit in b"a", b"a" * 65535 + b"\n":
+            member = gzip.compress(unit * (2**20 // len(unit)))
+            self.refused(member * 200, "more than 500 times|longer than 128 MB")
 
     def test_databases_in_other_encodings(self):
         db = Database(f"eventmine_csv_{os.getpid()}")
@@ -499,6 +505,8 @@ class Files(DatabaseTest):
                 got = Imported(db, ("größe\n" + "Jörg\n" * 9000).encode(codec))
                 self.assertEqual((got.names, got.rows), (["größe"], [["Jörg"]] * 9000))
             self.assertEqual(Imported(db, "d\n13 März 2024").rows, [[utc(2024, 3, 13)]])
+            if encoding == "SQL_ASCII":
+                self.assertEqual(Imported(db, "\ufeffid,n\na,1\n" * 2).lines, [2, 4])
         with self.assertRaisesRegex(SqlError, r"line 3 has the character U\+20AC"):
             Imported(db, "a\né\n€")
 

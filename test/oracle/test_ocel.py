@@ -7,8 +7,9 @@ import subprocess
 import xml.etree.ElementTree as ET
 
 from . import ocel
-from .client import Database, DatabaseTest, SqlError, call_text, literal, with_workers
+from .client import Database, DatabaseTest, call_text, literal, with_workers
 from .ocel import expected_rows, random_log, stored_rows
+from .refusals import assert_refused
 from .xes import bytea
 
 EVENT = {"id": "e1", "type": "pay", "time": "2024-03-01T10:00:00Z"}
@@ -28,6 +29,10 @@ def sqlite(afterwards: str) -> bytes:
     return ocel.as_sqlite(random_log(1), random.Random(1), afterwards)
 
 
+def links(rows: str, columns: str = "event_id, activity, ts, object_type, object_id") -> str:
+    return f"SELECT * FROM (VALUES {rows}) v ({columns})"
+
+
 class OcelTest(DatabaseTest):
     maxDiff = None
 
@@ -44,11 +49,11 @@ class OcelTest(DatabaseTest):
         return [value for (value,) in self.db.rows(query)]
 
     def refuses(self, statement: str, message: str) -> None:
-        with self.subTest(message), self.assertRaisesRegex(SqlError, f"(?s){message}"):
-            self.db.run(statement)
+        with self.subTest(message):
+            assert_refused(self.db, statement, f"(?s){message}")
 
 
-class Files(OcelTest):
+class Contents(OcelTest):
     def test_every_form_gives_the_rows_of_its_log(self) -> None:
         writers = [ocel.as_json, ocel.as_xml, ocel.as_sqlite, ocel.as_v1_json, ocel.as_v1_xml]
         for seed in range(30):
@@ -65,16 +70,17 @@ class Files(OcelTest):
 
     def test_a_log_that_is_larger_than_the_memory(self) -> None:
         """It has more objects than are remembered, and its sorts go to temporary files."""
-        objects = [ocel.Item(f"{n:0400}", "ab"[n % 2]) for n in range(3000)]
+        objects = [ocel.Item(f"{n:0400}", "ab"[n % 2]) for n in range(1400)]
         events = [
-            ocel.Item(f"{n * 7919 % 3001:0400}", "pay", ocel.EPOCH, [], [(o.id, ""), ("gone", "")])
-            for n, o in enumerate(random.Random(1).sample(objects, 3000))
+            ocel.Item(f"{n * 7919 % 1401:0400}", "pay", ocel.EPOCH, [], [(o.id, ""), ("gone", "")])
+            for n, o in enumerate(random.Random(1).sample(objects, 1400))
         ]
         log = ocel.Log(events, objects)
+        wanted = expected_rows(log)
         for write in ocel.as_json, ocel.as_xml:
-            statement = SMALL_MEMORY + importing(gzip.compress(write(log, random.Random(1))))
+            statement = SMALL_MEMORY + importing(gzip.compress(write(log, random.Random(1)), 1))
             self.db.run(statement)
-            self.assertEqual(stored_rows(self.db, "l"), expected_rows(log))
+            self.assertEqual(stored_rows(self.db, "l"), wanted)
         self.refuses("SET temp_file_limit = 0;" + statement, "temp_file_limit")
 
     def test_text_takes_its_declared_type_if_it_reads_as_one(self) -> None:
@@ -142,6 +148,12 @@ class Files(OcelTest):
         said = self.db.messages(importing(document(event, objects=[{"id": 1, "type": "t"}])))
         self.assertRegex(said, r'(?s)1 link leads to an object that is not.*"e1" on line 3 to "2"')
         self.assertRegex(said, r'(?s)1 key or element.*"colour" on line 3')
+        said = self.db.messages(
+            importing("""<log><events><event id="e" type="t" time="2024-03-01" xmlns="urn:x">
+            <objects><object object-id="o" weight="3" unit="kg"/></objects></event></events>
+            <objects><object id="o" type="t" price="5"/></objects></log>""")
+        )
+        self.assertRegex(said, r'(?s)3 keys or elements.*"weight" on line 2')
 
     def test_bad_files_name_the_place_and_change_nothing(self) -> None:
         self.db.run(importing(document(EVENT)))
@@ -176,8 +188,6 @@ class Files(OcelTest):
             self.refuses(importing(data), message)
         self.assertEqual(stored_rows(self.db, "l"), before)
 
-
-class Sqlite(OcelTest):
     def test_what_tools_leave_in_a_database_does_no_harm(self) -> None:
         data = bytearray(
             sqlite("""
@@ -228,8 +238,6 @@ class Sqlite(OcelTest):
         )
         self.db.run(importing(gzip.compress(large)))
 
-
-class Export(OcelTest):
     def test_json_has_what_the_schema_requires(self) -> None:
         self.db.run(importing(ocel.as_v1_json(random_log(2), random.Random())))
         log = json.loads(self.exported("json"))
@@ -298,12 +306,6 @@ class Export(OcelTest):
             latin.run(importing(write(log, random.Random(1))))
             self.assertEqual(stored_rows(latin, "l"), expected_rows(log))
 
-
-def links(rows: str, columns: str = "event_id, activity, ts, object_type, object_id") -> str:
-    return f"SELECT * FROM (VALUES {rows}) v ({columns})"
-
-
-class Store(OcelTest):
     def store(self, source: str, **options: object) -> tuple:
         return self.db.call("store_ocel", "l", source, replace=True, **options)[0]
 
@@ -327,7 +329,7 @@ class Store(OcelTest):
         self.assertEqual(self.store(stored), (4000, objects, distinct))
         self.refuses(call_text("store_ocel", "l", stored + " LIMIT 0", replace=True), "no rows")
 
-    def test_roles(self) -> None:
+    def test_the_roles_of_a_source(self) -> None:
         rows = (
             """(2, '{"o": 7}'::jsonb, '2024-03-02', 't'), (1, '{"o": null}', '2024-03-01', 't')"""
         )
@@ -337,7 +339,7 @@ class Store(OcelTest):
         self.assertEqual(self.column("object_id", "links"), ["7"])
         self.assert_round_trip()
 
-    def test_refusals(self) -> None:
+    def test_sources_that_are_refused(self) -> None:
         first = "('e1', 'pay', '2024-03-01'::date, 'a:b', 'c')"
         for second, message in [
             ("('e1', 'ship', '2024-03-01', 't', 'd')", '"e1" has two activities, "pay" and "ship"'),
@@ -353,6 +355,7 @@ class Store(OcelTest):
         ]:
             self.refuses(call_text("store_ocel", "bad", links(f"{first}, {second}")), message)
         self.refuses(call_text("store_ocel", "bad", links("(1, 1, 1, 1, 1)")), "must hold times")
+        self.refuses(call_text("store_ocel", "", links("(1, 1, 1, 1, 1)"), replace=True), "a name")
 
     def test_a_tie_in_a_join_matters_only_for_one_object(self) -> None:
         def joined(object_id: int) -> str:

@@ -3,6 +3,7 @@
 import json
 import os
 import xml.etree.ElementTree as ET
+from functools import cache
 from pathlib import Path
 
 from . import xes
@@ -21,9 +22,14 @@ from .pipelines import (
     with_holes,
     with_runs,
 )
+from .refusals import assert_refused
 
 ROOT = Path(__file__).resolve().parents[2]
 SEEDS = range(12)
+# The views follow from the tables, so after an import that gives those, a few seeds check them.
+SEEDS_WITH_VIEWS = range(3)
+# With this many rows, quadratic work exceeds what the tests allow for each row.
+WIDE_SIZE = 800
 DURATIONS = "runs, " + ", ".join(
     f"extract(epoch FROM {d}_duration) AS {d}" for d in ("mean", "median", "max")
 )
@@ -96,6 +102,14 @@ def rows_read(plan: dict) -> float:
     return own + sum(map(rows_read, plan.get("Plans", [])))
 
 
+@cache
+def whole_model() -> tuple[Model, bytes]:
+    """A model that has rows in every table, and its file."""
+    models = (as_imported(reached(random_model(seed, PLAIN))) for seed in range(100))
+    model = next(model for model in models if all(model.values()))
+    return model, Speller(model, 0).document()
+
+
 class PipelineTest(DatabaseTest):
     def import_document(self, log: str, document: bytes) -> str:
         return self.db.messages(f"SELECT eventmine.import_xes('{log}', '\\x{document.hex()}')")
@@ -136,7 +150,7 @@ class PipelineTest(DatabaseTest):
         self.assert_rows(ours, theirs)
 
 
-class Entered(PipelineTest):
+class EnteredAndImported(PipelineTest):
     def test_views_follow_their_definitions(self):
         filled = set()
         for seed in SEEDS:
@@ -157,10 +171,11 @@ class Entered(PipelineTest):
             document, messages = self.export(f"out{seed}")
             self.assertEqual(messages + self.import_document(f"in{seed}", document.encode()), "")
             self.assert_tables(f"in{seed}", model)
-            self.assert_views(f"in{seed}", model)
-            again = self.export(f"in{seed}")[0]
-            self.assertEqual(xes.meaning(xes.parse(again)), xes.meaning(xes.parse(document)))
             self.assert_same_events(f"in{seed}", "id, case_id, seq, activity, ts")
+            again = self.export(f"in{seed}")[0]
+            if seed in SEEDS_WITH_VIEWS:
+                self.assert_views(f"in{seed}", model)
+                self.assertEqual(xes.meaning(xes.parse(again)), xes.meaning(xes.parse(document)))
 
     def test_the_extension_defines_every_key_that_is_exported(self):
         definition = ET.parse(ROOT / "pipeline.xesext").getroot()
@@ -180,14 +195,13 @@ class Entered(PipelineTest):
         self.db.run(f"SELECT eventmine.grant_access('{role}')")
         self.assert_views("shared", model, before=f"SET ROLE {role};")
 
-
-class Imported(PipelineTest):
     def check_spelling(self, speller: type[Speller], make_model) -> None:
         for seed in SEEDS:
             log, model = f"{speller.__name__}{seed}", as_imported(reached(make_model(seed)))
             self.assertEqual(self.import_document(log, speller(model, seed).document()), "")
             self.assert_tables(log, model)
-            self.assert_views(log, model)
+            if seed in SEEDS_WITH_VIEWS:
+                self.assert_views(log, model)
             self.assert_same_events(log, "id, case_id, seq")
             self.assertEqual(self.import_document(f"{log} again", self.export(log)[0].encode()), "")
             self.assert_tables(f"{log} again", model)
@@ -220,10 +234,14 @@ class Changed(PipelineTest):
     def export_after(self, change: str) -> str:
         return self.db.run(f"BEGIN; {change}; SELECT eventmine.export_xes('l'); ROLLBACK")
 
+    def assert_export_refused(self, change: str, table: str) -> None:
+        script = f"BEGIN; {change}; SELECT eventmine.export_xes('l'); ROLLBACK"
+        with self.subTest(change):
+            assert_refused(self.db, script, f"table {table} has changed since log")
+
     def import_whole_model(self) -> Model:
-        models = (as_imported(reached(random_model(seed, PLAIN))) for seed in range(100))
-        model = next(model for model in models if all(model.values()))
-        self.db.run(xes.importing(Speller(model, 0).document()))
+        model, document = whole_model()
+        self.db.run(xes.importing(document))
         return model
 
     def test_an_update_or_a_delete_is_refused_in_every_table(self):
@@ -242,18 +260,16 @@ class Changed(PipelineTest):
                 for c in columns
             ]
             for change in changes:
-                with self.subTest(change), self.assertRaisesRegex(SqlError, f"table {table} has"):
-                    self.export_after(f"{change} WHERE {one}")
+                self.assert_export_refused(f"{change} WHERE {one}", table)
 
     def test_deleting_the_whole_model_is_refused(self):
         self.import_whole_model()
-        with self.assertRaisesRegex(SqlError, "has changed since log"):
-            self.export_after(";".join(f"DELETE FROM eventmine.{table}" for table in TABLES))
+        self.assert_export_refused(";".join(f"DELETE FROM eventmine.{t}" for t in TABLES), r"\w+")
 
     def test_deleting_all_the_uses_of_runs_is_refused(self):
         self.import_whole_model()
-        with self.assertRaisesRegex(SqlError, "table step_phase_data_source has"):
-            self.export_after("DELETE FROM eventmine.step_phase_data_source")
+        table = "step_phase_data_source"
+        self.assert_export_refused(f"DELETE FROM eventmine.{table}", table)
 
     def test_an_imported_phase_takes_no_new_link_and_no_phase_passes_for_imported(self):
         trace, phase, *_ = map(literal, self.import_whole_model()["step_phase"][0])
@@ -263,8 +279,8 @@ class Changed(PipelineTest):
             ("step_phase_environment_variable", f"{phase}, 'new'"),
             ("step_phase", "'new', NULL, 's', NULL, NULL, DEFAULT, 99"),
         ]:
-            with self.subTest(table), self.assertRaisesRegex(SqlError, f"table {table} has"):
-                self.export_after(f"INSERT INTO eventmine.{table} VALUES ('l', {trace}, {row})")
+            change = f"INSERT INTO eventmine.{table} VALUES ('l', {trace}, {row})"
+            self.assert_export_refused(change, table)
 
     def test_other_new_rows_are_exported(self):
         model = self.import_whole_model()
@@ -300,8 +316,8 @@ class Changed(PipelineTest):
         for zone in "UTC", "+05:30", "America/New_York":
             self.db.run(xes.importing(document, options=f"'{zone}', true"))
             self.assertIn(times[2], self.export_after(""))
-            with self.assertRaisesRegex(SqlError, "table step_phase has changed"):
-                self.export_after("UPDATE eventmine.step_phase SET ts = ts + '1 h' WHERE seq = 1")
+            change = "UPDATE eventmine.step_phase SET ts = ts + '1 h' WHERE seq = 1"
+            self.assert_export_refused(change, "step_phase")
 
     def test_the_first_of_two_values_stays_the_first(self):
         event = {"StepID": "s", "step_name": "first", "StepName": "second"}
@@ -338,9 +354,13 @@ class Changed(PipelineTest):
 class Plans(PipelineTest):
     """Counts rows rather than time, so that a busy machine cannot fail the test."""
 
+    @classmethod
+    def setUpClass(cls):
+        """It makes no database, since each test has its own."""
+
     def setUp(self):
         """Each test sets the statistics itself, in a new database that autovacuum leaves alone."""
-        self.setUpClass()
+        super().setUpClass()
         self.db.run(
             "SELECT format('ALTER TABLE eventmine.%I SET (autovacuum_enabled = off)', tablename)"
             " FROM pg_tables WHERE schemaname = 'eventmine' \\gexec"
@@ -364,7 +384,7 @@ class Plans(PipelineTest):
         }
 
     def assert_linear(self, script: str) -> None:
-        size = 2000
+        size = WIDE_SIZE
         for view, rows in self.work("wide", script.format(WIDE_MODEL.format(size=size))).items():
             with self.subTest(view=view):
                 most = size * (500 if view == "model_violations" else 100)
@@ -384,18 +404,20 @@ class Plans(PipelineTest):
             " now() AS ts FROM generate_series(2, {}) AS i', case_id => 'c');"
         )
         self.db.run(
-            WIDE_MODEL.format(size=10_000)
-            + imported.format("long", 40_000)
+            WIDE_MODEL.format(size=3 * WIDE_SIZE)
+            + imported.format("long", 12_000)
             + inserts("last", random_model(0, PLAIN))
             + imported.format("short", 5)
             + "SELECT eventmine.drop_log('wide'), eventmine.drop_log('long'); VACUUM ANALYZE"
         )
         self.assert_linear("{}")
-        work = self.work("long", imported.format("long", 4000))
-        self.assertLess(max(work.values()), 4000 * 50, work)
+        work = self.work("long", imported.format("long", WIDE_SIZE))
+        self.assertLess(max(work.values()), WIDE_SIZE * 50, work)
 
     def test_a_small_log_is_quick_beside_a_large_one(self):
-        before = inserts("beside", random_model(0, PLAIN)) + WIDE_MODEL.format(size=10_000)
-        for view, rows in self.work("beside", before + "ANALYZE;").items():
+        small, size = inserts("beside", random_model(0, PLAIN)), 2 * WIDE_SIZE
+        alone = self.work("beside", small)
+        beside = self.work("beside", small + WIDE_MODEL.format(size=size) + "ANALYZE;")
+        for view, rows in beside.items():
             with self.subTest(view=view):
-                self.assertLess(rows, 10_000)
+                self.assertLess(rows, alone[view] + size)

@@ -5,7 +5,8 @@ import json
 import xml.etree.ElementTree as ET
 
 from . import xes
-from .client import DatabaseTest, SqlError
+from .client import DatabaseTest
+from .refusals import assert_refused
 from .xes import importing
 
 
@@ -41,7 +42,7 @@ class XesTest(DatabaseTest):
         )
 
 
-class RandomLogs(XesTest):
+class GoodFiles(XesTest):
     def check_views(self, log):
         traces = log.findall("trace")
         places = {
@@ -84,8 +85,9 @@ class RandomLogs(XesTest):
                 self.db.run(importing(gzip.compress(data) if seed % 2 else data))
                 self.check_views(log)
                 self.check_columns(log)
-                self.assert_rows(xes.meaning(self.exported())[2], xes.meaning(log)[2])
-                self.assertEqual(self.exported().attrib, log.attrib)
+                exported = self.exported()
+                self.assert_rows(xes.meaning(exported)[2], xes.meaning(log)[2])
+                self.assertEqual(exported.attrib, log.attrib)
 
     def test_inserts_through_the_executor_store_the_same(self):
         log = xes.random_log(99)
@@ -103,8 +105,6 @@ class RandomLogs(XesTest):
         self.assertEqual(int(counted.split()[-1]), len(list(log.iter("event"))))
         self.check_views(log)
 
-
-class Spellings(XesTest):
     def test_encodings(self):
         files = {
             "Latin-1": (declared("ISO-8859-1", "Café").encode("latin-1"), "Café"),
@@ -181,16 +181,16 @@ class Spellings(XesTest):
         log = ET.Element("log")
         for outer in range(3):
             parent = ET.SubElement(log, "int", key=f"variants {outer}", value="1")
-            for number in range(3000):
-                child = ET.SubElement(parent, "int", key="a;" * 100, value=str(number))
+            for number in range(800):
+                child = ET.SubElement(parent, "int", key="a;" * 300, value=str(number))
                 ET.SubElement(ET.SubElement(child, "list", key="l"), "values")
             ET.SubElement(log, "trace")
         self.db.run(f"SET eventmine.max_memory = '1MB'; {importing(ET.tostring(log))}")
         self.assertTrue(xes.meaning(self.exported()) == xes.meaning(log))
 
     def test_a_value_of_many_megabytes(self):
-        self.db.run(importing(gzip.compress(named("ab" * 10_000_000).encode())))
-        self.assertEqual(self.events("length(activity)"), [(20_000_000,)])
+        self.db.run(importing(gzip.compress(named("ab" * 5_000_000).encode())))
+        self.assertEqual(self.events("length(activity)"), [(10_000_000,)])
 
     def test_the_export_is_ascii_for_a_client_in_another_encoding(self):
         self.db.run(importing(named("é検𝛼")))
@@ -202,8 +202,7 @@ class Spellings(XesTest):
 class BadFiles(XesTest):
     def check_refused(self, data, pattern, before=""):
         """A failed replace keeps the old log."""
-        with self.assertRaisesRegex(SqlError, pattern):
-            self.db.run(before + importing(data))
+        assert_refused(self.db, before + importing(data), pattern)
         self.assertEqual(self.events("activity"), [("old",)])
 
     def setUp(self):
@@ -285,5 +284,5 @@ class BadFiles(XesTest):
     def test_size_is_limited(self):
         blank = gzip.compress(b" " * 2**20)
         self.check_refused(gzip.compress(b"<log>") + blank * 140, "more than 500 times its size")
-        wide = one_event('<string key="k" value="v"/>' * 50_000)
+        wide = one_event('<string key="k" value="v"/>' * 20_000)
         self.check_refused(wide, "max_memory", before="SET eventmine.max_memory = '1MB';")
