@@ -16,7 +16,7 @@ typedef struct RankedEdge
 	DurationPercentiles percentiles;
 } RankedEdge;
 
-/* For graph_of_traces() or graph_batch_waits(). */
+/* Returns the batches that graph_of_traces() or graph_batch_waits() is to fill. */
 extern Batches *exact_waits_begin(const Traces *traces);
 
 /* Collective. It frees the batches, and returns the edges that have a wait, in no order. */

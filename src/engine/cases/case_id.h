@@ -7,12 +7,12 @@
 #include "base/memory/value.h"
 
 /*
- * The value for one key, the row literal for several, and for none the number after `number`. It is
+ * The value for one key, the row literal for several, and `number` plus one for none. It is
  * allocated in the current context.
  */
 extern text *case_id_text(const Value *keys, int key_count, uint32 number);
 
-/* Says nothing if none is. */
+/* Warns only if some event is in no case. */
 extern void case_id_warn_of_caseless(uint32 caseless, uint32 events, const char *hint);
 
 #endif

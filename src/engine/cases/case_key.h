@@ -53,8 +53,10 @@ case_key_read(CaseKey *key, TupleTableSlot *row, Scratch *scratch, Value *value)
 	return !row->tts_isnull[key->parts->field];
 }
 
-/* For FoldSteps' `after_reading_alone`. It drops the rows that are in no case, and returns the
- * number of the first, or the count of all the rows. */
+/*
+ * For FoldSteps' `after_reading_alone`. It drops the rows that are in no case, and returns the
+ * number of the first of those, or the count of all the rows if there is none.
+ */
 extern uint32 case_key_regroup(CaseKey *key, Fold *fold);
 
 /* As case_id_text() gives it, for the case with this key and this place among the cases. */

@@ -82,7 +82,7 @@ case_row_id(const Traces *traces, const KeyedRow *row, uint32 place)
 	if (scan->request->trace && key.length == 0)
 		return NULL;
 
-	/* Where nothing else orders a source's traces, null ones have their numbers too. */
+	/* Traces in source order are numbered by their rows, so a null trace leaves a gap. */
 	if (scan->request->trace && scan->keys->count == 0)
 		place = (uint32) row->number;
 	return case_key_text(traces->case_key, key, place);

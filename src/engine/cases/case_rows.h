@@ -24,8 +24,10 @@ extern Value case_row_key(const KeyedRow *row); /* the case's */
  */
 extern RowSort *case_rows_sort(Traces *traces);
 
-/* As case_id_text() gives it, for the case that has this place in their order. */
-/* Returns NULL for a trace whose case_id is null. */
+/*
+ * As case_id_text() gives it, for the case that has this place in their order. Returns NULL for a
+ * trace whose case_id is null.
+ */
 extern text *case_row_id(const Traces *traces, const KeyedRow *row, uint32 place);
 
 #endif

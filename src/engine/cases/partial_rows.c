@@ -5,7 +5,9 @@
 
 #define READ_BYTES ((Size) 16 * 1024)
 
-/* A row's body. The activities or the waits follow. After a case's come its span and first event.
+/*
+ * It begins a row's body, and the activities or the waits follow. A case's row then has its span
+ * and its first event.
  */
 typedef struct PartialRow
 {

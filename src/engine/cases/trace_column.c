@@ -19,6 +19,8 @@ trace_column_find(const Source *source, const char *activity)
 	/* Any other name that is missing is a mistake, and will be reported as one. */
 	if (activity && strcmp(activity, DEFAULT_ACTIVITY) != 0)
 		return NULL;
+	if (attribute_names_column(source, DEFAULT_ACTIVITY))
+		return NULL;
 
 	Attribute *found = NULL;
 	ListCell *cell;
@@ -37,7 +39,7 @@ trace_column_find(const Source *source, const char *activity)
 					errhint("Name one of them as activity, or select only one in a source query."));
 		found = column;
 	}
-	return attribute_names_column(source, DEFAULT_ACTIVITY) ? NULL : found;
+	return found;
 }
 
 /* The body ends with the trace, and then with its length. */
@@ -56,14 +58,16 @@ trace_column_value(const KeyedRow *row)
 }
 
 static void
-add_names(Fold *fold, Value stored)
+note_trace(TraceScan *scan, Value stored)
 {
 	TraceView trace = trace_open(stored);
 
+	scan->trace_events += trace.length;
+	column_set_check_events(scan->trace_events);
 	for (uint32 i = 0; i < trace.name_count; i++)
 	{
 		allow_cancel(i + 1);
-		(void) name_set_add(&fold->own_names, varint_get_name(&trace.names));
+		(void) fold_name(scan->fold, varint_get_name(&trace.names));
 	}
 }
 
@@ -93,7 +97,7 @@ trace_column_add_row(TupleTableSlot *slot, void *state)
 	Value stored = value_of_text(PG_DETOAST_DATUM_PACKED(slot->tts_values[scan->trace_field]));
 
 	MemoryContextSwitchTo(caller);
-	add_names(scan->fold, stored);
+	note_trace(scan, stored);
 
 	Size key_bytes = scan->body_bytes + row_keys_read(scan->keys, slot);
 	KeyedRow *row = fold_add(scan->fold, read_key(scan, slot),

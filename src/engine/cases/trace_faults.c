@@ -13,11 +13,8 @@ check_times(TraceFaults *faults, const TraceScan *scan, const KeyedRow **events,
 	for (uint32 i = 0; i < count; i++)
 	{
 		allow_cancel(i);
-		if (!row_keys_is_null(scan->keys, events[i], scan->ts_place))
-			continue;
-		faults->untimed++;
-		if (row_comes_before(events[i]->number + 1, faults->first_untimed))
-			faults->first_untimed = events[i]->number + 1;
+		if (row_keys_is_null(scan->keys, events[i], scan->ts_place))
+			(void) first_fault_note(&faults->untimed, events[i]->number);
 	}
 }
 
@@ -33,21 +30,20 @@ are_alike(const TraceScan *scan, const KeyedRow *a, const KeyedRow *b)
 
 /* A case that has no key has no number yet either, since that depends on all the others. */
 static void
-note_tie(TraceFaults *faults, const TraceScan *scan, const KeyedRow *a, const KeyedRow *b)
+note_tie(UndecidedTie *tie, const TraceScan *scan, const KeyedRow *a, const KeyedRow *b)
 {
-	if (!row_comes_before(b->number + 1, faults->first_tied))
+	if (!first_fault_note(&tie->fault, b->number))
 		return;
-	faults->first_tied = b->number + 1;
-	faults->tied_activities[0] = trace_scan_activity(scan, a);
-	faults->tied_activities[1] = trace_scan_activity(scan, b);
+	tie->activities[0] = trace_scan_activity(scan, a);
+	tie->activities[1] = trace_scan_activity(scan, b);
 	if (scan->describe_case)
-		snprintf(faults->tied_case, TIE_TEXT_BYTES, " of %s",
+		snprintf(tie->place, TIE_TEXT_BYTES, " of %s",
 				 scan->describe_case(keyed_row_key(b), scan->describer_state));
 	else if (scan->case_key->part_count == 0)
-		snprintf(faults->tied_case, TIE_TEXT_BYTES, " in rows %llu and %llu of the source",
+		snprintf(tie->place, TIE_TEXT_BYTES, " in rows %llu and %llu of the source",
 				 (unsigned long long) a->number + 1, (unsigned long long) b->number + 1);
 	else
-		snprintf(faults->tied_case, TIE_TEXT_BYTES, " of case %s",
+		snprintf(tie->place, TIE_TEXT_BYTES, " of case %s",
 				 excerpt_quoted(value_of_text(case_key_text(scan->case_key, keyed_row_key(b), 0))));
 }
 
@@ -69,7 +65,7 @@ check_ties(TraceFaults *faults, const TraceScan *scan, const RowComparison *orde
 		}
 		allow_cancel(first + 1);
 		if (differing > 0 && (!scan->request->only_ends_matter || first == 0 || next == count))
-			note_tie(faults, scan, events[differing - 1], events[differing]);
+			note_tie(&faults->tie, scan, events[differing - 1], events[differing]);
 	}
 }
 
@@ -81,50 +77,23 @@ trace_faults_check(TraceFaults *faults, const TraceScan *scan, const RowComparis
 		check_times(faults, scan, events, count);
 	if (!scan->has_order)
 		check_ties(faults, scan, order, events, count);
-	return faults->untimed == 0 && faults->first_tied == 0;
-}
-
-static TraceFaults
-gather_faults(TraceFaults *own, Workers *workers)
-{
-	Contribution *gathered = workers_gather(workers, own, sizeof(TraceFaults));
-	TraceFaults all = {0};
-	uint64 untimed = 0;
-	uint64 first_untimed = 0;
-
-	for (int process = 0; process < workers->processes; process++)
-	{
-		const TraceFaults *met = (const TraceFaults *) gathered[process].data;
-
-		untimed += met->untimed;
-		if (row_comes_before(met->first_untimed, first_untimed))
-			first_untimed = met->first_untimed;
-		if (row_comes_before(met->first_tied, all.first_tied))
-			all = *met;
-	}
-	all.untimed = untimed;
-	all.first_untimed = first_untimed;
-	workers_free_gathered(workers, gathered);
-	return all;
+	return faults->untimed.count == 0 && faults->tie.fault.count == 0;
 }
 
 void
 trace_faults_raise(TraceFaults *faults, const TraceScan *scan, const Fold *fold)
 {
-	TraceFaults all = gather_faults(faults, fold->workers);
+	FirstFault *untimed = &faults->untimed;
+	UndecidedTie *tie = &faults->tie;
 
-	if (all.untimed == 0 && all.first_tied == 0)
-		return;
-	if (fold->workers->own != LEADER)
-		workers_await_failure(fold->workers);
-	if (all.untimed > 0)
-		time_refuse_missing(
-			attribute_name(fold->source, scan->request->ts), all.untimed,
-			psprintf("row %llu of the source", (unsigned long long) all.first_untimed),
-			CURE_BY_ORDER_BY);
-	order_refuse_tie(excerpt_quoted(fold->names[all.tied_activities[0]]),
-					 excerpt_quoted(fold->names[all.tied_activities[1]]), all.tied_case,
-					 CURE_TIE_BY_ORDER_BY);
+	if (first_fault_gather(fold->workers, untimed, sizeof(*untimed)))
+		time_refuse_missing(attribute_name(fold->source, scan->request->ts), untimed->count,
+							psprintf("row %llu of the source", (unsigned long long) untimed->row),
+							CURE_BY_ORDER_BY);
+	if (first_fault_gather(fold->workers, &tie->fault, sizeof(*tie)))
+		order_refuse_tie(excerpt_quoted(fold->names[tie->activities[0]]),
+						 excerpt_quoted(fold->names[tie->activities[1]]), tie->place,
+						 CURE_TIE_BY_ORDER_BY);
 }
 
 void

@@ -19,15 +19,19 @@ values_of(const TraceRequest *request)
 	return request->activity ? lappend(values, request->activity) : values;
 }
 
+bool
+trace_request_reads_ts(const TraceRequest *request)
+{
+	return request->ts &&
+		   (request->wants_times || order_place_of(request->order_by, request->ts) != NOT_IN_ORDER);
+}
+
 static List *
 roles_of(const TraceRequest *request)
 {
 	List *roles = order_keys_with_ties(request->source, request->order_by);
 
-	if (request->ts &&
-		(request->wants_times || order_place_of(request->order_by, request->ts) != NOT_IN_ORDER))
-		roles = lappend(roles, request->ts);
-	return roles;
+	return trace_request_reads_ts(request) ? lappend(roles, request->ts) : roles;
 }
 
 List *
@@ -205,6 +209,16 @@ trace_scan_add(TraceScan *scan, TupleTableSlot *slot, Size more_bytes)
 	return add_event(scan, slot, more_bytes);
 }
 
+/* Ranks of waits are 32 bits wide, so the limit on a source's rows holds for its traces' events. */
+static void
+check_trace_events(const TraceScan *scan, Workers *workers)
+{
+	uint64 events = scan->trace_events;
+
+	workers_sum(workers, &events, 1);
+	column_set_check_events(events);
+}
+
 bool
 trace_scan_settle(const TraceScan *scan, const Fold *fold, bool is_reported, RowComparison *order)
 {
@@ -213,6 +227,8 @@ trace_scan_settle(const TraceScan *scan, const Fold *fold, bool is_reported, Row
 	case_key_note_left_out(scan->case_key, scan->activity ? list_make1(scan->activity) : NIL, fold,
 						   is_reported);
 	*order = row_keys_settle(scan->keys, fold->workers);
+	if (scan->request->trace)
+		check_trace_events(scan, fold->workers);
 	if (time == NULL)
 		return scan->request->trace && scan->request->wants_times;
 	if (time->is_written && scan->ts_place == NOT_IN_ORDER)

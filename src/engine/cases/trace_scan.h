@@ -40,6 +40,7 @@ typedef struct TraceScan
 	CaseKey *case_key;
 	ValueReader *activity; /* or NULL */
 	int trace_field;
+	uint64 trace_events; /* in the traces that this process has read */
 	RowKeys *keys;
 	int ts_place; /* among the keys */
 
@@ -54,6 +55,9 @@ typedef struct TraceScan
 	char *(*describe_case)(Value key, const void *state); /* for an error, as 'case "17"' */
 	const void *describer_state;
 } TraceScan;
+
+/* Says whether there is a ts that orders events, or whose times are wanted. */
+extern bool trace_request_reads_ts(const TraceRequest *request);
 
 /* The attributes that the scan reads from each row, as fields_for() lists them. */
 extern List *trace_scan_fields(const TraceRequest *request);

@@ -5,9 +5,9 @@
  *    on every partition (shard_reader.h). Each folds its rows with the code of traces.c, and sends
  *    what its sink got (trace_summary_writer.h).
  *
- * 2. Compare. Whether text holds times, numbers or neither depends on all of its values, and a
- * shard has judged by its own. Its order is the right one if all the shards came to the same
- * judgement, and if it sorts text as this server does.
+ * 2. Compare. Whether text holds times, numbers or neither depends on all of its values, and
+ *    a shard has judged by its own. Its order is the right one if all the shards came to the same
+ *    judgement, and if it sorts text as this server does.
  *
  * 3. Read. The leader joins the shards' names, and checks and renumbers their partial results. A
  *    row's number counts on from those of the shards before it, as in a scan of the whole table, so

@@ -59,13 +59,6 @@ trace_summary_is_bytewise(Oid collation)
 		   (collation == DEFAULT_COLLATION_OID && strcmp(trace_summary_collation(), BYTEWISE) == 0);
 }
 
-static bool
-reads_ts(const TraceRequest *request)
-{
-	return request->ts &&
-		   (request->wants_times || order_place_of(request->order_by, request->ts) != NOT_IN_ORDER);
-}
-
 List *
 trace_question_attributes(const TraceRequest *request)
 {
@@ -73,7 +66,7 @@ trace_question_attributes(const TraceRequest *request)
 
 	if (request->activity)
 		attributes = lappend(attributes, request->activity);
-	if (reads_ts(request))
+	if (trace_request_reads_ts(request))
 		attributes = lappend(attributes, request->ts);
 	return list_concat(list_concat(attributes, request->order_by), request->source->tie_breakers);
 }
@@ -87,7 +80,7 @@ trace_question_write(SummaryRequest *asked, const TraceRequest *request, TupleDe
 	initStringInfo(out);
 	summary_append_number(out, list_length(rule_keys(request->case_rule)));
 	summary_append_number(out, request->activity != NULL);
-	summary_append_number(out, reads_ts(request));
+	summary_append_number(out, trace_request_reads_ts(request));
 	summary_append_number(out, list_length(request->order_by));
 	summary_append_number(out, request->only_ends_matter);
 	summary_append_number(out, request->wants_times);

@@ -23,8 +23,7 @@ typedef struct TraceSummary
 /* Sets the collation and the kinds. The bytes must stay until the last of the three calls. */
 extern TraceSummary trace_summary_open(const bytea *summary, int key_count, Budget *budget);
 
-/* Sets the rest. It adds the names to the scan's fold, and tells the scan what JSON was left out.
- */
+/* Sets the rest, adds the names to the scan's fold, and tells the scan what JSON was left out. */
 extern void trace_summary_read_scan(TraceSummary *summary, TraceScan *scan);
 
 /*

@@ -186,17 +186,12 @@ compare_runs(const void *a, const void *b)
 static uint64
 share_runs(const Fold *fold, Renumbering *renumbering)
 {
-	Workers *workers = fold->workers;
-	Contribution *runs = workers_gather(workers, fold->runs, fold->run_count * sizeof(ScanRun));
+	Size bytes;
 	uint64 rows = 0;
 
-	for (int process = 0; process < workers->processes; process++)
-		renumbering->run_count += runs[process].bytes / sizeof(ScanRun);
-	renumbering->runs = budget_array(fold->budget, ScanRun, renumbering->run_count);
-	for (Size process = 0, next = 0; process < (Size) workers->processes; process++)
-		for (Size i = 0; i < runs[process].bytes / sizeof(ScanRun); i++)
-			renumbering->runs[next++] = ((const ScanRun *) runs[process].data)[i];
-	workers_free_gathered(workers, runs);
+	renumbering->runs =
+		workers_concatenate(fold->workers, fold->runs, fold->run_count * sizeof(ScanRun), &bytes);
+	renumbering->run_count = bytes / sizeof(ScanRun);
 	qsort(renumbering->runs, renumbering->run_count, sizeof(ScanRun), compare_runs);
 	for (Size i = 0; i < renumbering->run_count; i++)
 	{

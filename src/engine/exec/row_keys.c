@@ -182,7 +182,7 @@ compare_by_any_keys(const KeyedRow *a, const KeyedRow *b, void *state)
 	return result;
 }
 
-/* Both merges take what another process has seen, of which they read no pointer. */
+/* The other processes' keys arrive with pointers into their memory, which merging does not read. */
 static void
 settle_key(OrderKey *key, Workers *workers)
 {

@@ -98,8 +98,7 @@ row_keys_moment(const RowKeys *keys, const KeyedRow *row, int key)
 	return (Moment){words[0], keys->keys[key].time.is_written ? words[1] : 0};
 }
 
-/* The value of a key that is no integer. Text that is known to hold times is not kept, and is null.
- */
+/* The value of a key that is no integer. Text that holds times is not kept, and reads as null. */
 extern Datum row_keys_datum(const RowKeys *keys, const KeyedRow *row, int number, bool *is_null);
 
 /*

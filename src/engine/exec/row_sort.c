@@ -198,7 +198,10 @@ merge_free(RunMerge *merge, Budget *budget)
 	binaryheap_free(merge->heap);
 }
 
-/* Merges this process's runs until the leader has room for a block of each. Returns the first. */
+/*
+ * Merges this process's runs until the leader has room for a block of each. Returns the place of
+ * the first run that is left.
+ */
 static Size
 reduce_runs(RowSort *sort)
 {

@@ -92,7 +92,7 @@ spell_aggregates(ShardReading *reading, const List *requests, const Source *sour
 	return aggregates.data;
 }
 
-/* postgres_fdw sends the constant with the aggregate, so even this comes from the shard. */
+/* The shard's number is a constant that postgres_fdw sends there and back, so it is checked. */
 static Shard *
 shard_of_row(const ShardReading *reading, const TupleTableSlot *row)
 {
@@ -139,7 +139,7 @@ typedef struct Question
 	int end;
 } Question;
 
-/* An OFFSET keeps the aggregate here. */
+/* For a shard that cannot summarize, an OFFSET stops postgres_fdw from sending the aggregate. */
 static void
 ask(void *state)
 {

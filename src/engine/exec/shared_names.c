@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "base/containers/number_order.h"
 #include "engine/exec/shared_names.h"
 
 static int
@@ -16,12 +17,9 @@ static uint32 *
 sort_names(SharedNames *shared, const NameSet *set, Budget *budget)
 {
 	uint32 count = name_set_count(set);
-	uint32 *sorted = budget_array(budget, uint32, count);
+	uint32 *sorted = numbers_in_order(count, compare_names, set, budget);
 	uint32 *places = budget_array(budget, uint32, count);
 
-	for (uint32 number = 0; number < count; number++)
-		sorted[number] = number;
-	qsort_interruptible(sorted, count, sizeof(uint32), compare_names, unconstify(NameSet *, set));
 	shared->count = count;
 	shared->names = budget_array(budget, Value, count);
 	for (uint32 place = 0; place < count; place++)

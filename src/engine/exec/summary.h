@@ -92,8 +92,7 @@ extern int64 summary_get_signed(StringInfo in);
 /* Reads a count of things of which each takes at least a byte of what is left. */
 extern uint32 summary_get_count(StringInfo in);
 
-/* A length and the bytes. What is read is valid in the database's encoding, and points into `in`.
- */
+/* A length and the bytes. A text that is read has a valid encoding, and points into `in`. */
 extern void summary_append_text(StringInfo out, Value value);
 extern Value summary_get_text(StringInfo in);
 

@@ -7,7 +7,7 @@
 
 #include "engine/exec/summary_pieces.h"
 
-/* Deflate cannot do better. */
+/* Deflate cannot shrink any data by a greater factor. */
 #define MOST_COMPRESSION 1032
 
 PieceWriter

@@ -7,7 +7,7 @@
 
 #include "engine/exec/summary.h"
 
-/* It travels as hex, in one message. */
+/* A summary travels as hex in one message, which holds 1GB. */
 #define MAX_SUMMARY_BYTES ((Size) 500 * 1024 * 1024)
 
 typedef struct PieceWriter

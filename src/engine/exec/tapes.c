@@ -140,7 +140,7 @@ take_room(TapeStore *store, Size bytes)
 	return place;
 }
 
-/* tapes_share() copies a word past the last block. */
+/* It leaves a word to spare, because tapes_share() copies one past the last piece. */
 void *
 tape_store_append(TapeStore *store, Size bytes, uint64 *place)
 {
@@ -151,7 +151,7 @@ tape_store_append(TapeStore *store, Size bytes, uint64 *place)
 	return room;
 }
 
-/* Unpacking reads a whole word where a block may have less. */
+/* The buffer has a word to spare, because unpacking reads a whole word at the end of a block. */
 void *
 tape_store_fetch(TapeStore *store, uint64 place, Size bytes)
 {

@@ -96,7 +96,7 @@ eventmine_funnel(PG_FUNCTION_ARGS)
 					.arguments = argument_funnel(fcinfo, budget)};
 	TraceRequest request = trace_arguments(fcinfo, ARG_SOURCE, ARG_CASE_ID);
 
-	request.wants_times = request.wants_cases = request.wants_traces = true;
+	request.wants_times = request.wants_cases = request.wants_events = true;
 	(void) traces_run(&request, &job, budget);
 	budget_destroy(budget);
 	return (Datum) 0;

@@ -4,11 +4,18 @@
 
 #include "base/text/excerpt.h"
 #include "engine/cases/wait_table.h"
+#include "engine/exec/first_fault.h"
 #include "process/exact_waits.h"
 #include "process/funnel/funnel.h"
 
 #define NO_STEP PG_UINT32_MAX
 #define NULL_NAME PG_UINT32_MAX
+
+typedef struct UntimedStep
+{
+	FirstFault fault; /* of the first event of its case */
+	uint32 step;
+} UntimedStep;
 
 typedef struct Funnel
 {
@@ -18,6 +25,7 @@ typedef struct Funnel
 	uint64 *cases;   /* by step */
 	FunnelWay way;
 	WaitTable waits;
+	UntimedStep untimed;
 } Funnel;
 
 StringInfoData
@@ -87,36 +95,42 @@ read_arguments(Traces *traces)
 }
 
 static void
-refuse_untimed(const Funnel *funnel, const TraceCase *one, uint32 step)
+refuse_untimed(const Funnel *funnel)
 {
 	ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 			errmsg("within needs the time of every step, but an event %s has none",
-				   excerpt_quoted(funnel->rows[step].activity)),
+				   excerpt_quoted(funnel->rows[funnel->untimed.step].activity)),
 			errdetail("Its case begins in row %llu of the source.",
-					  (unsigned long long) one->first_event->number + 1),
+					  (unsigned long long) funnel->untimed.fault.row),
 			errhint("Leave such events out in a source query, or do without within."));
 }
 
-static void
+/* Returns false if the window needs a time that one of them lacks. */
+static bool
 keep_steps(Funnel *funnel, const TraceCase *one)
 {
 	FunnelWay *way = &funnel->way;
-	TraceReader reader = {.trace = trace_open(one->trace)};
 
 	way->event_count = 0;
-	for (TraceEvent event; trace_read(&reader, &event);)
+	for (uint32 i = 0; i < one->variant.length; i++)
 	{
-		uint32 step = funnel->step_of[one->variant.activities[reader.events_read - 1]];
+		uint32 step = funnel->step_of[one->events[i].activity];
+		TimestampTz time = event_ends(&one->events[i]);
 
+		allow_cancel(i + 1);
 		if (step == NO_STEP)
 			continue;
-		if (way->window != NO_WINDOW && event_ends(&event) == NO_INSTANT)
-			refuse_untimed(funnel, one, step);
+		if (way->window != NO_WINDOW && time == NO_INSTANT)
+		{
+			if (first_fault_note(&funnel->untimed.fault, one->first_event->number))
+				funnel->untimed.step = step;
+			return false;
+		}
 		budget_reserve(funnel->traces->budget, way->events, way->event_capacity,
 					   way->event_count + 1);
-		way->events[way->event_count++] =
-			(FunnelEvent){.time = event_ends(&event), .activity = step};
+		way->events[way->event_count++] = (FunnelEvent){.time = time, .activity = step};
 	}
+	return true;
 }
 
 static void
@@ -126,7 +140,8 @@ add_case(const TraceCase *one, void *state)
 	const FunnelWay *way = &funnel->way;
 	int64 wait;
 
-	keep_steps(funnel, one);
+	if (!keep_steps(funnel, one))
+		return;
 	for (uint32 step = 0, reached = funnel_way_find(&funnel->way); step < reached; step++)
 	{
 		funnel->cases[step]++;
@@ -169,6 +184,8 @@ funnel_of_traces(Traces *traces, uint32 *count)
 	wait_table_init(&funnel.waits, &to_batches, traces->budget, traces->memory / 24,
 					traces->has_times ? PG_UINT64_MAX : 0);
 	traces_fold(traces, &(TraceSink){.add_case = add_case, .state = &funnel});
+	if (first_fault_gather(traces->workers, &funnel.untimed.fault, sizeof(funnel.untimed)))
+		refuse_untimed(&funnel);
 	wait_table_finish(&funnel.waits);
 	budget_free(traces->budget, funnel.way.events);
 	workers_sum(traces->workers, funnel.cases, *count);

@@ -22,7 +22,7 @@ typedef struct FunnelRow
 	int64 median_wait;
 } FunnelRow;
 
-/* The arguments of a job whose request wants cases with their times. */
+/* The arguments of a job whose request wants cases with their events and times. */
 extern StringInfoData funnel_arguments(const Value *steps, int count, int64 window);
 
 /* Collective. Returns a row for each step. */

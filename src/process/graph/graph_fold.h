@@ -20,7 +20,7 @@ extern Graph *graph_of_traces(Traces *traces, GraphDetail detail, Batches *waits
 extern Graph *graph_of_traces_with(Traces *traces, GraphDetail detail, Batches *waits,
 								   TraceSink cases);
 
-/* Adds one such row. */
+/* Adds these waits to the batches, as one row of the form that graph_of_traces() describes. */
 extern void graph_batch_waits(Batches *batches, const Waits *waits);
 
 #endif

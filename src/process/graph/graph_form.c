@@ -3,7 +3,7 @@
 #include "base/containers/number_order.h"
 #include "process/graph/graph_form.h"
 
-/* Its text is a third longer. */
+/* A graph's text is a third longer, and must fit in the 1GB of a dump's line. */
 #define MAX_GRAPH_BYTES 750000000
 
 #define MAX_DAYS (PG_INT64_MAX / 2)
@@ -37,8 +37,7 @@ put(GraphWriter *writer, uint64 number)
 	writer->out.len += (int) (varint_put(to, number) - to);
 }
 
-/* The lowest bit of a bucket's count says that empty buckets come before it, and so a gap follows.
- */
+/* If the lowest bit of a bucket's count is set, the number of empty buckets before it follows. */
 static void
 put_histogram(GraphWriter *writer, const DurationStats *stats)
 {

@@ -44,7 +44,8 @@ map_graph_edge_tally(const MapGraph *graph, const MapLink *edge, int side)
 	if (counted)
 		return (MapTally){counted->frequency, counted->cases, if_any(&counted->waits)};
 
-	uint64 cases = map_graph_is_terminal_edge(graph, edge) ? terminal_cases(graph, edge, side) : 0;
+	bool is_terminal = edge->from == graph->start || edge->to == graph->end;
+	uint64 cases = is_terminal ? terminal_cases(graph, edge, side) : 0;
 
 	return (MapTally){cases, cases, NULL};
 }

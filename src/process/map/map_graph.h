@@ -55,10 +55,4 @@ extern MapGraph *map_graph_create(const Graph *first, const Graph *second);
 extern MapTally map_graph_node_tally(const MapGraph *graph, uint32 node, int side);
 extern MapTally map_graph_edge_tally(const MapGraph *graph, const MapLink *edge, int side);
 
-static inline bool
-map_graph_is_terminal_edge(const MapGraph *graph, const MapLink *edge)
-{
-	return edge->from == graph->start || edge->to == graph->end;
-}
-
 #endif

@@ -45,8 +45,7 @@ typedef struct MapOutline
 
 extern MapOutline map_outline_create(const MapGraph *graph, uint32 max_edges);
 
-/* The same, of edges that are chosen already. A path of them must lead to each node from the start.
- */
+/* The same, of edges that are chosen already. They must lead from the start to every node. */
 extern MapOutline map_outline_of_choice(const MapGraph *graph, MapChoice choice);
 
 /* Refuses more than MAX_MAP_EDGES. */

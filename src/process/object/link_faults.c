@@ -22,24 +22,24 @@ keep_shown(char *kept, char *shown)
 }
 
 static void
-note_difference(LinkFaults *faults, const LinkScan *scan, const Fold *fold, const KeyedRow *rows[2],
-				bool is_in_time)
+note_difference(LinkDifference *noted, const LinkScan *scan, const Fold *fold,
+				const KeyedRow *rows[2], bool is_in_time)
 {
-	if (!row_comes_before(rows[1]->number + 1, faults->rows[1]))
+	if (!first_fault_note(&noted->fault, rows[1]->number))
 		return;
 
 	text *event = case_key_text(link_scan_heads(scan)->case_key, keyed_row_key(rows[0]), 0);
 
-	keep_shown(faults->event, excerpt_quoted(value_of_text(event)));
+	keep_shown(noted->event, excerpt_quoted(value_of_text(event)));
 	pfree(event);
-	faults->differ_in_time = is_in_time;
+	noted->is_in_time = is_in_time;
 	for (int i = 0; i < 2; i++)
 	{
 		LinkRun run = link_run_open(rows[i]);
 
-		faults->rows[i] = rows[i]->number + 1;
-		keep_shown(faults->values[i], is_in_time ? link_time_text(scan, run.time)
-												 : excerpt_quoted(activity_of(fold, &run)));
+		noted->rows[i] = rows[i]->number + 1;
+		keep_shown(noted->values[i], is_in_time ? link_time_text(scan, run.time)
+												: excerpt_quoted(activity_of(fold, &run)));
 	}
 }
 
@@ -48,9 +48,8 @@ link_faults_check(LinkFaults *faults, LinkScan *scan, const Fold *fold, RowGroup
 {
 	LinkRun first = link_run_open(runs.rows[0]);
 
-	faults->unnamed += first.lacks_event;
-	if (first.lacks_event && row_comes_before(runs.rows[0]->number + 1, faults->first_unnamed))
-		faults->first_unnamed = runs.rows[0]->number + 1;
+	if (first.lacks_event)
+		(void) first_fault_note(&faults->unnamed, runs.rows[0]->number);
 	for (uint32 i = 1; i < runs.count; i++)
 	{
 		LinkRun other = link_run_open(runs.rows[i]);
@@ -61,11 +60,11 @@ link_faults_check(LinkFaults *faults, LinkScan *scan, const Fold *fold, RowGroup
 		allow_cancel(i);
 		if (has_same_activity && link_times_are_same(scan, first.time, other.time))
 			continue;
-		note_difference(faults, scan, fold, (const KeyedRow *[]){runs.rows[0], runs.rows[i]},
-						has_same_activity);
+		note_difference(&faults->difference, scan, fold,
+						(const KeyedRow *[]){runs.rows[0], runs.rows[i]}, has_same_activity);
 		break;
 	}
-	return faults->unnamed == 0 && faults->rows[1] == 0;
+	return faults->unnamed.count == 0 && faults->difference.fault.count == 0;
 }
 
 static void
@@ -85,29 +84,11 @@ refuse_unnamed(const TraceScan *heads, const Fold *fold, uint64 count, uint64 fi
 void
 link_faults_raise(LinkFaults *faults, const TraceScan *heads, const Fold *fold)
 {
-	Workers *workers = fold->workers;
-	Contribution *gathered = workers_gather(workers, faults, sizeof(LinkFaults));
-	LinkFaults first = {0};
-	uint64 unnamed = 0;
-	uint64 first_unnamed = 0;
+	LinkDifference *first = &faults->difference;
 
-	for (int process = 0; process < workers->processes; process++)
-	{
-		const LinkFaults *met = (const LinkFaults *) gathered[process].data;
-
-		unnamed += met->unnamed;
-		if (row_comes_before(met->first_unnamed, first_unnamed))
-			first_unnamed = met->first_unnamed;
-		if (row_comes_before(met->rows[1], first.rows[1]))
-			first = *met;
-	}
-	workers_free_gathered(workers, gathered);
-	if (unnamed == 0 && first.rows[1] == 0)
-		return;
-	if (workers->own != LEADER)
-		workers_await_failure(workers);
-	if (unnamed > 0)
-		refuse_unnamed(heads, fold, unnamed, first_unnamed);
-	event_refuse_difference(first.event, first.differ_in_time,
-							(const char *[]){first.values[0], first.values[1]}, first.rows);
+	if (first_fault_gather(fold->workers, &faults->unnamed, sizeof(faults->unnamed)))
+		refuse_unnamed(heads, fold, faults->unnamed.count, faults->unnamed.row);
+	if (first_fault_gather(fold->workers, &first->fault, sizeof(*first)))
+		event_refuse_difference(first->event, first->is_in_time,
+								(const char *[]){first->values[0], first->values[1]}, first->rows);
 }

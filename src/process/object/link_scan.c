@@ -195,8 +195,10 @@ read_time(LinkScan *scan, const TupleTableSlot *slot)
 	return written.data ? blank_trim(written) : value_of_string("");
 }
 
-/* A row with no event's id gets a key that no id can be: no text has a zero, and no integer 12
- * bytes. */
+/*
+ * A row with no event's id gets a key of 12 bytes that begins with a zero. No id can equal that,
+ * since no text holds a zero and an integer has 8 bytes.
+ */
 static inline void
 read_event_key(LinkScan *scan, TupleTableSlot *slot, EventFacts *facts)
 {

@@ -24,8 +24,7 @@ typedef struct Links
 	Budget *budget;
 	Size memory; /* this process's share, of which either fold takes up to three quarters */
 
-	/* The pairs of a type and an activity that some link has, numbered by type and then activity.
-	 */
+	/* The pairs of a type and an activity that occur, numbered by type and then by activity. */
 	uint32 pair_count;
 	LinkNames types;
 	LinkNames activities;
@@ -55,7 +54,7 @@ typedef struct ObjectEvent
 
 typedef void (*EventHandler)(const ObjectEvent *event, void *state);
 
-/* As a TraceTask. */
+/* It may be run again, and has no state in a worker, as a TraceTask does (cases/traces.h). */
 typedef void (*LinkTask)(Links *links, void *state);
 
 /* `worker_main` calls links_serve() with the same task. */

@@ -6,7 +6,7 @@
 #include "base/text/utf8_name.h"
 #include "process/trace/trace_binary.h"
 
-/* Builds the trace anew. Names that are the same become one. It needs no converter. */
+/* Builds the trace anew, so that names which are the same become one. `convert` may be NULL. */
 static Trace *
 rebuild(Value bytes, NameConverter convert, Budget *budget)
 {

@@ -149,8 +149,7 @@ current_string(const TraceParser *parser)
 	return (Value){.data = parser->lexer->strval->data, .length = parser->lexer->strval->len};
 }
 
-/* Returns where the offset begins in an ISO 8601 time, or NULL if the text is not one that has it.
- */
+/* Returns where the offset begins, or NULL unless the text is an ISO 8601 time with an offset. */
 static const char *
 find_offset(const char *text)
 {

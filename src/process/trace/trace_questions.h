@@ -9,7 +9,7 @@
 /* Events are known by their places, from 0. */
 #define NO_PLACE PG_UINT32_MAX
 
-/* The first such event from this place on, and the last of all. They take NO_PLACE. */
+/* The activity's first event from this place on, and its last. They give NO_PLACE for none. */
 extern uint32 trace_first_place(const TraceView *trace, Value activity, uint32 from);
 extern uint32 trace_last_place(const TraceView *trace, Value activity);
 
@@ -19,7 +19,7 @@ extern bool trace_directly_follows(const TraceView *trace, Value a, Value b);
 
 extern Value trace_name_at(const TraceView *trace, uint32 place);
 
-/* When the event ends. It takes NO_PLACE, and may give NO_INSTANT. */
+/* When the event ends. It gives NO_INSTANT for an event with no time, and for NO_PLACE. */
 extern TimestampTz trace_end_at(const TraceView *trace, uint32 place);
 
 /*

@@ -98,7 +98,7 @@ pack_row(EventBag *bag, const BagRow *row)
 	bag->last_seq = row->seq;
 }
 
-/* The row must be the one before, or zeros. */
+/* `row` must hold the row before, or zeros for the first, since the differences are from that. */
 static pg_attribute_always_inline void
 unpack_row(ByteReader *in, BagRow *row)
 {

@@ -35,8 +35,7 @@ typedef struct BagNames
 	TraceBuilder builder;
 	BagRow *rows;
 	Size row_capacity;
-	NameMark
-		*marks; /* from one numbering of the names to another, while a bag is written or read */
+	NameMark *marks; /* renumber the names while a bag is written or read */
 	Size mark_capacity;
 	uint64 bags_written;
 } BagNames;

@@ -13,7 +13,7 @@ typedef enum LifecycleEffect
 	LIFECYCLE_IS_PASSED_OVER
 } LifecycleEffect;
 
-/* Null closes. It ignores case, and refuses a word that is no transition. */
+/* A null transition closes an event. Case is ignored, and an unknown word is an error. */
 extern LifecycleEffect lifecycle_effect(Value transition);
 
 #endif
