@@ -1,11 +1,14 @@
 """A table whose partitions are in other databases of the same server."""
 
 import os
+import re
 import struct
+import unittest
 import zlib
 from collections.abc import Sequence
 
-from .client import Database, DatabaseTest, literal
+from .client import Database, literal
+from .shared_database import SharedDatabaseTest
 
 HEADER_BYTES = 4  # of a request or a summary
 INSTANCES_HEADER = b"EMS\x05"
@@ -13,6 +16,7 @@ EXPLAINING = "LOAD 'auto_explain';" + "".join(
     f"SET auto_explain.log_{setting};"
     for setting in ("min_duration = 0", "nested_statements = on", "verbose = on", "level = notice")
 )
+PLAN_NOTICE = re.compile(r"^NOTICE:  duration: .*\n(?:(?![A-Z]+:  ).*\n)*", re.MULTILINE)
 
 
 def connect(db: Database, shards: Sequence[Database]) -> None:
@@ -58,9 +62,14 @@ def spread(
     db.run(f"{script} INSERT INTO sharded TABLE {table}")
 
 
+def explained(db: Database, query: str) -> tuple[str, str, list[str]]:
+    """Runs the query once. Returns its output, its own messages, and what it sent to the shards."""
+    output, said = db.psql(EXPLAINING + query, "-At")
+    return output, PLAN_NOTICE.sub("", said), re.findall("Remote SQL: (.*)", said)
+
+
 def remote_queries(db: Database, query: str) -> list[str]:
-    said = db.messages(EXPLAINING + query)
-    return [line.split("Remote SQL: ")[1] for line in said.splitlines() if "Remote SQL: " in line]
+    return explained(db, query)[2]
 
 
 def answer_with(shard: Database, types: str, summary: bytes) -> None:
@@ -90,17 +99,41 @@ def pieces_of(summary: bytes) -> list[bytes]:
     return pieces
 
 
-class ShardedTest(DatabaseTest):
-    """Gives each test two fresh shards, as the servers s0 and s1."""
+def make_anew(shard: Database) -> None:
+    shard.create()
+    shard.run("CREATE EXTENSION eventmine")
+
+
+class ShardedTest(SharedDatabaseTest):
+    """Gives each test two empty shards, as the servers s0 and s1.
+
+    A test may change their tables and drop their extension. It must undo any other change.
+    """
 
     shards = tuple(Database(f"eventmine_shard_{os.getpid()}_{n}") for n in range(2))
 
-    def setUp(self):
+    @classmethod
+    def prepare(cls) -> None:
+        super().prepare()
+        for shard in cls.shards:
+            make_anew(shard)
+            unittest.addModuleCleanup(shard.drop)
+        connect(cls.db, cls.shards)
+
+    def setUp(self) -> None:
         for shard in self.shards:
-            shard.create()
-            self.addCleanup(shard.drop)
-            shard.run("CREATE EXTENSION eventmine")
-        connect(self.db, self.shards)
+            if not shard.run("""
+                    DROP SCHEMA public CASCADE; CREATE SCHEMA public;
+                    SELECT 1 FROM pg_extension WHERE extname = 'eventmine'"""):
+                shard.run("DROP SCHEMA IF EXISTS eventmine CASCADE; CREATE EXTENSION eventmine")
+
+    def set_on(self, shard: Database, setting: str) -> None:
+        self.db.run(f"ALTER DATABASE {shard.name} SET {setting}")
+        self.addCleanup(self.db.run, f"ALTER DATABASE {shard.name} RESET ALL")
+
+    def unlist_extension(self) -> None:
+        self.db.run("ALTER SERVER s0 OPTIONS (DROP extensions)")
+        self.addCleanup(self.db.run, "ALTER SERVER s0 OPTIONS (ADD extensions 'eventmine')")
 
     def reader(self, *tables: str) -> str:
         role = f"eventmine_reader_{os.getpid()}"

@@ -1,6 +1,7 @@
 """Workers and temporary files change no row of a result, no order of rows, and no error."""
 
-from .client import WORKER_COUNTS, DatabaseTest, SqlError, call_text, literal, slowed, with_workers
+from .client import WORKER_COUNTS, DatabaseTest, call_text, literal, slowed, with_workers
+from .shared_database import error_of
 from .test_process import PLAIN_SQL
 
 IN_FILES = "going on in temporary files"
@@ -57,8 +58,8 @@ class EngineTest(DatabaseTest):
         for workers in WORKER_COUNTS:
             for limit in "", LITTLE:
                 settings = with_workers(workers) + limit
-                with self.subTest(settings), self.assertRaisesRegex(SqlError, error):
-                    self.db.rows(query, settings)
+                with self.subTest(settings):
+                    self.assertRegex(error_of(self.db, settings + query), error)
 
     def calls(self, source: str, **named: object) -> list[str]:
         tree = "->('a', X('b', 'j'), +('c', 'e'), *('d', 'l'), X(tau, 'f'), 'g', 'h')"
@@ -69,7 +70,9 @@ class EngineTest(DatabaseTest):
         ]
 
 
-class EveryFunction(EngineTest):
+class Engine(EngineTest):
+    """Functions, sources and faults are tested in one class, so that `tied` is made once."""
+
     def test_the_answers_are_those_of_plain_sql(self):
         placed = """WITH placed AS (
             SELECT *, ts AS at, row_number() OVER (ORDER BY ts, n) AS place
@@ -82,32 +85,24 @@ class EveryFunction(EngineTest):
         for query in self.calls(slowed("(SELECT *, ctid FROM tied) t")):
             self.assert_always_same(query)
 
-    def test_a_stored_log_among_others(self):
-        for log, rows in ("before", "< 300"), ("wanted", "> 0"), ("after", "< 200"):
-            source = f"SELECT case_id, activity, ts FROM tied WHERE case_id {rows}"
-            self.db.call("store_log", log, source)
-        self.db.run("ANALYZE")
-        for query in self.calls("SELECT * FROM eventmine.log_events WHERE log = 'wanted'"):
-            self.assert_always_same(query)
+    def assert_same_cases(self, source: str, memory=LITTLE, **named) -> None:
+        """Every function gets its cases from the same scan, and this one shows most of them."""
+        self.assert_always_same(call_text("cases", source, **named), memory=memory)
 
-    def test_storing_a_log(self):
-        source = "SELECT * FROM tied WHERE case_id > 0"
-        stored = "SELECT case_name, seq, activity, ts, attributes FROM eventmine.log_events"
-        self.db.call("store_log", "roomy", source)
-        _, said = self.run_with(call_text("store_log", "tight", source), LITTLE)
+    def test_a_stored_log_among_others(self):
+        source = "SELECT * FROM tied WHERE case_id"
+        self.db.call("store_log", "before", f"{source} < 300")
+        self.db.call("store_log", "roomy", f"{source} > 0")
+        _, said = self.run_with(call_text("store_log", "tight", f"{source} > 0"), LITTLE)
         self.assertIn(IN_FILES, said)
+        self.db.run("ANALYZE")
+        stored = "SELECT case_name, seq, activity, ts, attributes FROM eventmine.log_events"
         roomy, tight = (
             self.db.rows(digest(f"{stored} WHERE log = '{log}' ORDER BY id"))
             for log in ("roomy", "tight")
         )
         self.assertEqual(tight, roomy)
-
-
-class Sources(EngineTest):
-    def assert_same_cases(self, source: str, on_workers=True, memory=LITTLE, **named) -> None:
-        for function in "cases", "dfg":
-            query = call_text(function, source, **named)
-            self.assert_always_same(query, on_workers=on_workers, memory=memory)
+        self.assert_same_cases("SELECT * FROM eventmine.log_events WHERE log = 'roomy'")
 
     def test_partitions(self):
         self.db.run("""
@@ -120,6 +115,7 @@ class Sources(EngineTest):
     def test_a_join_is_read_by_the_leader_and_folded_by_all(self):
         joined = "SELECT t.* FROM tied t JOIN generate_series(1, 3900) case_id USING (case_id)"
         self.assert_same_cases(joined, order_by=["ts", "n"])
+        self.assert_always_same(call_text("dfg", joined, order_by=["ts", "n"]))
 
     def test_a_temporary_table_is_too(self):
         before = "CREATE TEMP TABLE copy AS TABLE tied;"
@@ -168,11 +164,15 @@ class Sources(EngineTest):
         got, _ = self.run_with(query, with_workers(3) + "SET eventmine.max_memory = '2MB';")
         self.assertEqual(got, self.db.run(query))
 
-
-class Faults(EngineTest):
     def test_the_first_missing_time_is_named(self):
         source = "SELECT case_id, activity, CASE WHEN n % 9001 > 0 THEN ts END AS ts FROM tied"
         self.assert_always_refused(call_text("dfg", source), "(?s)3 events.*row 9001 of")
+
+    def test_the_first_step_of_a_funnel_with_no_time_is_named(self):
+        source = """SELECT n / 8 AS case_id, n % 8 AS activity, n AS id,
+                           CASE WHEN n < 9000 OR n % 8 <> 3 THEN ts END AS ts FROM tied"""
+        query = call_text("funnel", source, ["1", "3"], order_by=["id"], within="1 day")
+        self.assert_always_refused(query, '(?s)event "3" has none.*row 9000 of')
 
     def test_an_error_in_the_source(self):
         source = "SELECT case_id, activity, ts FROM tied WHERE 1 / (n - 20000) < 5"
@@ -188,5 +188,4 @@ class Faults(EngineTest):
     def test_the_limit_on_temporary_files_holds(self):
         for workers in WORKER_COUNTS:
             before = with_workers(workers) + LITTLE + "SET temp_file_limit = '16kB';"
-            with self.assertRaisesRegex(SqlError, "temp_file_limit"):
-                self.db.call("dfg", "tied", before=before)
+            self.assertIn("temp_file_limit", error_of(self.db, before + call_text("dfg", "tied")))

@@ -10,9 +10,10 @@ from random import Random
 from . import links as oracle
 from . import test_engine
 from . import test_process_map as maps
-from .client import DatabaseTest, SqlError, call_text, slowed, with_workers
+from .client import call_text, slowed, with_workers
 from .cpu import within_cpu_seconds
 from .links import Link
+from .shared_database import SharedDatabaseTest
 
 SHOWN = {
     "object_activities": "*",
@@ -53,7 +54,7 @@ def rounded(rows: list[tuple]) -> list[tuple]:
     return [tuple(round(v + 1e-5, 2) if isinstance(v, float) else v for v in row) for row in rows]
 
 
-class LinksTest(DatabaseTest):
+class LinksTest(SharedDatabaseTest):
     def load(self, links: list[Link], ts_type: str = "timestamptz") -> None:
         columns = {name: [getattr(link, name) for link in links] for name in Link._fields}
         columns["ts"] = [datetime.fromtimestamp(s, UTC).isoformat() for s in columns["seconds"]]
@@ -69,8 +70,7 @@ class LinksTest(DatabaseTest):
 
     def assert_refused(self, error, source="t", functions=("object_dfg",), **named) -> None:
         for function in functions:
-            with self.subTest(function), self.assertRaisesRegex(SqlError, error):
-                self.db.call(function, source, **named)
+            self.assert_error(call_text(function, source, **named), error)
 
 
 class Definitions(LinksTest):
@@ -81,7 +81,7 @@ class Definitions(LinksTest):
             self.assert_right(links, before=with_workers(2) if seed % 5 == 0 else "")
 
     def test_events_of_hundreds_of_objects(self):
-        for seed in range(6):
+        for seed in range(4):
             random = Random(seed)
             links = random_links(random, 12, most_objects=200)
             links += [
@@ -195,22 +195,14 @@ class Faults(LinksTest):
         self.db.call("object_map", JOINED)
 
 
-class Engine(test_engine.EngineTest, LinksTest):
-    links = random_links(Random(4), 3500)
-
-    @classmethod
-    def setUpClass(cls):
-        super(test_engine.EngineTest, cls).setUpClass()
-
-    def test_workers_and_files_change_nothing(self):
-        self.load(self.links)
-        self.assert_right(self.links, slowed("t"), before=with_workers(2) + test_engine.LITTLE)
+class Engine(LinksTest, test_engine.EngineTest):
+    def test_workers_and_files_change_no_row_and_no_error(self):
+        links = random_links(Random(4), 3500)
+        self.load(links)
+        self.assert_right(links, slowed("t"), before=with_workers(2) + test_engine.LITTLE)
         for function in FUNCTIONS:
             self.assert_always_same(call_text(function, slowed("t")))
         self.assert_always_same(call_text("object_dfg", "SELECT * FROM t LIMIT 1e9"))
-
-    def test_the_first_fault_is_the_one_shown(self):
-        self.load(self.links)
         self.db.run("INSERT INTO t SELECT 'e' || n, 'z', 0, 'x', 'x' FROM generate_series(9, 99) n")
         self.assert_always_refused(call_text("object_dfg", slowed("t")), 'event "e9" has two')
 

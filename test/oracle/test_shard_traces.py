@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 
-from .client import SqlError, call_text, literal, with_workers
+from .client import call_text, literal, with_workers
 from .shards import (
     EXPLAINING,
     HEADER_BYTES,
     ShardedTest,
     answer_with,
+    explained,
     framed,
     pieces_of,
     remote_queries,
     spread,
 )
+from .shared_database import error_of
 
 # Events tie within cases and between them, and the ids do not follow the rows or the times.
 TIED = """
@@ -64,8 +66,8 @@ class TraceTest(ShardedTest):
     def retyped(self, columns: str, key: str = "case_id") -> None:
         self.spread(
             TIED.format(seed=1, cases=60, events=400)
-            + f"CREATE TABLE other AS SELECT {columns} FROM log;"
-            + "DROP TABLE log; ALTER TABLE other RENAME TO log",
+            + f"CREATE TEMP TABLE other AS SELECT {columns} FROM log;"
+            + "DROP TABLE log; CREATE TABLE log AS TABLE other",
             key,
         )
 
@@ -75,9 +77,8 @@ class TraceTest(ShardedTest):
     def assert_folded(self, queries: Sequence[str], before: str = "", shards: int = 2) -> None:
         for query in queries:
             with self.subTest(query):
-                wanted = self.outcome(query, "plain")
-                self.assertEqual(self.outcome(query, "sharded", before), wanted)
-                sent = remote_queries(self.db, before + query.replace("@", "sharded"))
+                *got, sent = explained(self.db, before + query.replace("@", "sharded"))
+                self.assertEqual(tuple(got), self.outcome(query, "plain"))
                 # Looking for a JSON path reads the first documents.
                 sent = [one for one in sent if not one.startswith("SELECT doc FROM")]
                 self.assertEqual(["eventmine._summary(" in one for one in sent], [True] * shards)
@@ -85,22 +86,20 @@ class TraceTest(ShardedTest):
     def assert_fetched(self, queries: Sequence[str], reason: str = "", before: str = "") -> None:
         for query in queries:
             with self.subTest(query):
-                rows, said = self.outcome(query, "sharded", before)
+                rows, said, sent = explained(self.db, before + query.replace("@", "sharded"))
                 self.assertTrue(rows)
                 self.assertEqual(rows, self.outcome(query, "plain")[0])
                 self.assertEqual(said.count(ROW_BY_ROW), int(bool(reason)), said)
                 self.assertIn(reason, said)
                 if not reason:
-                    sent = remote_queries(self.db, query.replace("@", "sharded"))
                     self.assertTrue(sent and not any("_summary" in one for one in sent), sent)
 
     def assert_fails_as_with_rows(self, query: str, error: str) -> None:
         """A query as the source is never sent to the shards."""
-        said = []
-        for source in "sharded", "TABLE sharded":
-            with self.assertRaisesRegex(SqlError, error) as caught:
-                self.outcome(query, source)
-            said.append(str(caught.exception).partition("ERROR:")[2])
+        said = [
+            error_of(self.db, query.replace("@", name)) for name in ("sharded", "TABLE sharded")
+        ]
+        self.assertIn(error, said[0])
         self.assertEqual(*said)
 
 
@@ -136,7 +135,7 @@ class Answers(TraceTest):
         (sent, _) = remote_queries(self.db, call_text("dfg", "sharded"))
         said = self.shards[0].messages(f"{LITTLE_MEMORY} SET client_min_messages = debug1; {sent}")
         self.assertIn("going on in temporary files", said)
-        self.shards[0].run(f"ALTER DATABASE {self.shards[0].name} {LITTLE_MEMORY}")
+        self.set_on(self.shards[0], "eventmine.max_memory = '1MB'")
         self.assert_folded(by_edge_and_case())
 
     def test_variants_take_no_more_for_more_cases(self):
@@ -194,9 +193,8 @@ class Answers(TraceTest):
             (id % 5 / 3.0)::numeric(9, 2) AS amount, nullif(id % 4 - 1, 2) / 3::float8 AS real,
             id % 2 = 0 AS flag, md5(id::text)::uuid AS token, ts::time AS clock,
             (id % 3)::text::char(4) AS padded""")
-        self.shards[0].run(f"""
-            ALTER DATABASE {self.shards[0].name} SET timezone = 'Asia/Tokyo';
-            ALTER TABLE part ALTER n TYPE bigint""")
+        self.shards[0].run("ALTER TABLE part ALTER n TYPE bigint")
+        self.set_on(self.shards[0], "timezone = 'Asia/Tokyo'")
         for key in "day", "amount", "real", "flag", "token", "clock", "padded":
             self.assert_folded(by_edge_and_case(order_by=[key, "n"]))
         self.assert_folded(by_edge_and_case(ts="day", order_by=["day", "n"]))
@@ -293,8 +291,8 @@ class Obstacles(TraceTest):
         self.assert_fetched(by_edge_and_case(), "Row-level security applies", as_reader)
 
     def test_a_reader_of_the_partitions_alone_is_refused(self):
-        with self.assertRaisesRegex(SqlError, "permission denied for table sharded"):
-            self.outcome(calls()[0], "sharded", self.reader('"Part 0"', '"Part 1"', "here"))
+        query = self.reader('"Part 0"', '"Part 1"', "here") + call_text("dfg", "sharded")
+        self.assert_error(query, "permission denied for table sharded")
 
     def test_one_shard_that_cannot_fold(self):
         """Release 0.1.0 raises this error for a format that it does not know."""
@@ -306,7 +304,7 @@ class Obstacles(TraceTest):
         self.assert_fetched(calls(), "different versions")
         self.shards[0].run("DROP SCHEMA eventmine CASCADE")
         self.assert_fetched(by_edge_and_case(), "does not have the extension")
-        self.db.run("ALTER SERVER s0 OPTIONS (DROP extensions)")
+        self.unlist_extension()
         self.assert_fetched(by_edge_and_case(), 'Server "s0" does not list eventmine')
         sent = remote_queries(self.db, call_text("dfg", "sharded"))
         self.assertEqual(sorted("_summary" in query for query in sent), [False, True])
@@ -356,6 +354,5 @@ class Damage(TraceTest):
         for problem, pieces in damaged.items():
             summary = framed(b"EMS\x03", [self.FINDINGS, *pieces])
             answer_with(self.shards[0], "int, text, timestamptz", summary)
-            with self.subTest(problem), self.assertRaisesRegex(SqlError, problem) as caught:
-                self.db.call("dfg", "sharded")
-            self.assertIn('merging the summary of public."Part 0"', str(caught.exception))
+            context = 'merging the summary of public."Part 0"'
+            self.assert_error(call_text("dfg", "sharded"), f"(?s){problem}.*{context}")

@@ -3,18 +3,21 @@
 import re
 from random import Random
 
-from .client import SqlError, call_text
+from .client import call_text
 from .logs import conversations, lookalikes, numbers, random_log
 from .shards import (
     EXPLAINING,
     INSTANCES_HEADER,
     ShardedTest,
     answer_with,
+    explained,
     framed,
+    make_anew,
     pieces_of,
     remote_queries,
     spread,
 )
+from .shared_database import error_of
 
 RULES = call_text("correlation_rules", "{}", alpha=0, only_interesting=False)
 CHAINS = """
@@ -41,26 +44,21 @@ class ShardTest(ShardedTest):
         self.db.run(script)
         spread(self.db, self.shards, "log", key)
 
-    def assert_same(self, *queries: str, before: str = "") -> None:
-        for query in queries:
-            with self.subTest(query):
-                wanted = self.db.rows(query.replace("{}", "log"))
-                self.assertTrue(wanted)
-                self.assert_rows(self.db.rows(query.replace("{}", "sharded"), before), wanted)
+    def compare(self, query: str, before: str = "") -> tuple[str, list[str]]:
+        """Returns what the call on the shards said, and what it sent them."""
+        wanted = self.db.run(query.replace("{}", "log"))
+        got, said, sent = explained(self.db, before + query.replace("{}", "sharded"))
+        self.assertTrue(wanted, query)
+        self.assert_rows(got.splitlines(), wanted.splitlines())
+        return said, sent
 
-    def assert_summarized(self, *queries: str, before: str = "") -> None:
-        self.assert_same(*queries, before=before)
-        for query in queries:
-            sent = remote_queries(self.db, before + query.replace("{}", "sharded"))
-            self.assertTrue(sent and all("eventmine._summary(" in one for one in sent), sent)
-
-    def requests_for_instances(self, query: str = RULES, before: str = "") -> list[str]:
-        sent = remote_queries(self.db, before + query.replace("{}", "sharded"))
-        return [one for one in sent if request_in(one).startswith(INSTANCES_HEADER)]
+    def assert_summarized(self, query: str, before: str = "") -> tuple[str, list[str]]:
+        said, sent = self.compare(query, before)
+        self.assertTrue(sent and all("eventmine._summary(" in one for one in sent), sent)
+        return said, sent
 
     def assert_read_by_rows(self, reason: str, before: str = "") -> None:
-        self.assert_same(RULES, before=before)
-        said = self.db.messages(before + RULES.format("sharded"))
+        said, _ = self.compare(RULES, before)
         self.assertEqual(said.count("is read row by row"), 1, said)
         self.assertIn(reason, said)
 
@@ -71,18 +69,21 @@ class Answers(ShardTest):
             self.db.load("log", random_log(seed, events, pool=numbers(events) + lookalikes()))
             self.spread(key="c0")
             rules = "c0", "c0 = c1", "c2 AND c6", "c1 = c3 OR c5", "c0 = c1 AND c2 = c6", "c7"
-            self.assert_summarized(
+            queries = (
                 call_text("attribute_profile", "{}", null_values=["1", "x"]),
                 call_text("correlation_rules", "{}", only_interesting=False, null_values=["2"])
                 if events > 1
                 else call_text("attribute_profile", "{}"),
                 *(call_text("rule_stats", "{}", rule) for rule in rules),
             )
+            for query in queries:
+                with self.subTest(query, seed=seed):
+                    self.assert_summarized(query)
 
     def test_chains_that_cross_the_shards_need_only_their_own_columns(self):
         self.spread(CHAINS.format(3000))
-        self.assert_summarized(RULES, call_text("correlation_plan", "{}", groups=2))
-        sent = remote_queries(self.db, RULES.format("sharded"))
+        self.assert_summarized(call_text("correlation_plan", "{}", groups=2))
+        _, sent = self.assert_summarized(RULES)
         columns = [re.search(r"bytea, (.*)\) FROM", query)[1] for query in sent]
         self.assertEqual(
             columns, ["id, message, reply, customer, note"] * 2 + ["message, reply"] * 2
@@ -93,10 +94,7 @@ class Answers(ShardTest):
     def test_many_pieces_and_a_coordinator_that_spills(self):
         self.spread(CHAINS.format(60_000))
         little = "SET eventmine.max_memory = '4MB';"
-        self.assert_summarized(RULES, before=little)
-        said = self.db.messages(
-            f"{little} SET client_min_messages = debug1; {RULES.format('sharded')}"
-        )
+        said, _ = self.assert_summarized(RULES, little + DEBUGGING)
         self.assertIn("going on in temporary files", said)
         stats = call_text("rule_stats", "{}", "message = reply OR note")
         self.assert_summarized(stats, before=little)
@@ -112,10 +110,10 @@ class Answers(ShardTest):
                    jsonb_build_object('a b', jsonb_build_object('é', i / 3),
                                       'list', '[1]'::jsonb) AS body
             FROM generate_series(1, 500) i""")
-        self.shards[0].run(f"ALTER DATABASE {self.shards[0].name} SET timezone = 'Asia/Tokyo'")
-        self.assert_summarized(RULES, call_text("attribute_profile", "{}"))
-        self.assert_same(call_text("rule_stats", "{}", 'body."a b".é = loose.only3'))
-        self.assertIn("left out: body.list", self.db.messages(RULES.format("sharded")))
+        self.set_on(self.shards[0], "timezone = 'Asia/Tokyo'")
+        self.assertIn("left out: body.list", self.assert_summarized(RULES)[0])
+        self.assert_summarized(call_text("attribute_profile", "{}"))
+        self.compare(call_text("rule_stats", "{}", 'body."a b".é = loose.only3'))
 
     def test_more_columns_than_an_aggregate_takes(self):
         def wide(shared: int) -> str:
@@ -136,7 +134,7 @@ class Answers(ShardTest):
             SELECT i AS id, i / 4 AS case_id, chr(65 + i % 4 + i % 7 / 6) AS activity,
                    to_timestamp(i) AS ts FROM generate_series(1, 400) i""")
         model = "eventmine.discover_tree('log')"
-        self.assert_same(
+        queries = (
             *(call_text(name, "{}") for name in ("dfg", "activities", "variants", "cases")),
             call_text("process_map", "{}"),
             call_text("discover_tree", "{}"),
@@ -150,6 +148,9 @@ class Answers(ShardTest):
             " FROM eventmine.correlate('{}', 'case_id')",
             "SELECT eventmine.pi_ratio(id, case_id) FROM {}",
         )
+        for query in queries:
+            with self.subTest(query):
+                self.compare(query)
         plan = self.db.messages(EXPLAINING + call_text("dfg", "sharded"))
         self.assertNotIn("Async", plan, "source order must not depend on which shard is quicker")
 
@@ -161,35 +162,34 @@ class Verifying(ShardTest):
         self.db.run(script)
         spread(self.db, self.shards, "log", "part", "LIST", [f"FOR VALUES IN ({n})" for n in "012"])
 
-    def chains(self, events: int, part: str) -> None:
+    def chains(self, events: int, part: str, times: int = 1) -> None:
         self.split(f"""
             DROP TABLE IF EXISTS log CASCADE;
             CREATE TABLE log AS
-            SELECT 'm' || id AS message, CASE WHEN id % 5 <> 1 THEN 'm' || id - 1 END AS reply,
+            SELECT repeat('m' || id, {times}) AS message,
+                   CASE WHEN id % 5 <> 1 THEN repeat('m' || id - 1, {times}) END AS reply,
                    {part} AS part
             FROM generate_series(1, {events}) id""")
 
     def long_chains(self, events: int, times: int) -> None:
         """Every reply is on another shard than its message, and the ids are long."""
-        self.chains(events, "id % 2")
-        self.split(
-            f"UPDATE log SET message = repeat(message, {times}), reply = repeat(reply, {times})"
-        )
+        self.chains(events, "id % 2", times)
 
-    def assert_verified_there(self, query: str = RULES, before: str = "") -> None:
-        self.assert_same(query, before=before)
-        said = self.db.messages(before + DEBUGGING + EXPLAINING + query.replace("{}", "sharded"))
+    def assert_verified_there(self, query: str = RULES) -> list[str]:
+        """Returns the requests for instances."""
+        said, sent = self.compare(query, DEBUGGING)
+        requests = [one for one in sent if f"x{INSTANCES_HEADER.hex()}" in one]
         self.assertNotIn("send their cells", said)
-        self.assertEqual(len(re.findall(f"Remote SQL: .*x{INSTANCES_HEADER.hex()}", said)), 2)
+        self.assertEqual(len(requests), 2)
+        return requests
 
     def assert_cells_sent(self, reason: str, before: str = "") -> None:
-        self.assert_summarized(RULES, before=before)
-        said = self.db.messages(before + DEBUGGING + RULES.format("sharded"))
+        said, _ = self.assert_summarized(RULES, before + DEBUGGING)
         self.assertIn(f"the shards send their cells: {reason}", said)
 
     def limit_memory(self, memory: str) -> None:
         for shard in self.shards:
-            shard.run(f"ALTER DATABASE {shard.name} SET eventmine.max_memory = '{memory}'")
+            self.set_on(shard, f"eventmine.max_memory = '{memory}'")
 
     def test_random_splits(self):
         events = 1500
@@ -207,10 +207,11 @@ class Verifying(ShardTest):
             pool = numbers([40, 300, 1200][seed % 3]) + lookalikes()
             log = random_log(seed, events, pool=pool) | conversations(seed, events)
             log["part"] = [part(draw, event) for event in range(events)]
-            self.db.load("log", log, {"part": "int"})
+            self.db.load("drawn", log, {"part": "int"})
             self.split("""
-                ALTER TABLE log ADD body jsonb;
-                UPDATE log SET body = jsonb_build_object('on' || part, c0, 'to', reply_to)""")
+                DROP TABLE IF EXISTS log CASCADE;
+                CREATE TABLE log AS
+                SELECT *, jsonb_build_object('on' || part, c0, 'to', reply_to) body FROM drawn""")
             some = [*draw.sample([f"c{n}" for n in range(8)], 3), "message", "reply_to", "body"]
             arguments = {"alpha": 0, "only_interesting": False, "null_values": ["2", "m7", "x"]}
             with self.subTest(name):
@@ -229,16 +230,14 @@ class Verifying(ShardTest):
             {"part": "int"},
         )
         self.split()
-        self.assert_verified_there()
-        pieces = [crossings_in(request_in(sent))[1] for sent in self.requests_for_instances()]
+        pieces = [crossings_in(request_in(sent))[1] for sent in self.assert_verified_there()]
         told = [sorted(re.findall(rb"AA|BB|CC|DD|EE|FF|GG", piece[3:])) for piece in pieces]
         self.assertEqual(told, [[b"BB"], [b"BB", b"DD", b"EE"]])
 
     def test_shards_that_spill(self):
         self.chains(30_000, "id / 100 % 2")
         self.limit_memory("1MB")
-        self.assert_verified_there()
-        query = self.requests_for_instances()[0]
+        query = self.assert_verified_there()[0]
         self.assertIn("going on in temporary files", self.shards[0].messages(DEBUGGING + query))
 
     def test_a_shard_with_no_room_for_the_request(self):
@@ -267,8 +266,7 @@ class Verifying(ShardTest):
             DROP TABLE IF EXISTS log CASCADE;
             CREATE TABLE log AS SELECT i % 2 AS part, {", ".join(pairs)}
             FROM generate_series(1, 18000) i""")
-        self.assert_verified_there()
-        answer = request_in(self.shards[0].run(self.requests_for_instances()[0]))
+        answer = request_in(self.shards[0].run(self.assert_verified_there()[0]))
         self.assertGreater(len(pieces_of(answer)), 1)
 
     def test_rows_that_change_between_the_readings(self):
@@ -279,8 +277,7 @@ class Verifying(ShardTest):
             WHERE message <> 'm9'
                OR (SELECT set_config('a.b', concat(current_setting('a.b', true), 'x'), true)) = 'x'
         """)
-        with self.assertRaisesRegex(SqlError, "gave other rows"):
-            self.db.run(RULES.format("sharded"))
+        self.assert_error(RULES.format("sharded"), "gave other rows")
 
     def test_a_shard_of_another_release(self):
         """Release 0.1.0 raises this error for a format that it does not know."""
@@ -324,8 +321,8 @@ class Verifying(ShardTest):
                 RETURN CASE WHEN position('\\x{INSTANCES_HEADER.hex()}' IN $2) = 1
                             THEN '\\x{framed(INSTANCES_HEADER, pieces).hex()}'::bytea
                             ELSE '\\x{values.hex()}' END""")
-            with self.subTest(pieces), self.assertRaisesRegex(SqlError, problem):
-                self.db.run(query)
+            with self.subTest(pieces):
+                self.assertRegex(error_of(self.db, query), problem)
 
     def test_a_damaged_request_for_instances(self):
         start, piece = crossings_in(request_in(self.small_exchange()[-1]))
@@ -346,10 +343,9 @@ class Verifying(ShardTest):
             ("value that is not there", rules + values + holdings[:-1] + b"\7"),
         ]:
             request = start + framed(INSTANCES_HEADER, [memory + changed])
-            with self.subTest(changed), self.assertRaisesRegex(SqlError, problem):
-                self.shards[0].run(
-                    f"SELECT eventmine._summary('\\x{request.hex()}', a, b) FROM part"
-                )
+            query = f"SELECT eventmine._summary('\\x{request.hex()}', a, b) FROM part"
+            with self.subTest(changed):
+                self.assertRegex(error_of(self.shards[0], query), problem)
 
 
 class Obstacles(ShardTest):
@@ -359,8 +355,7 @@ class Obstacles(ShardTest):
 
     def test_a_reader_of_every_partition_gets_summaries(self):
         as_reader = self.reader("sharded", '"Part 0"', '"Part 1"', "here")
-        self.assert_same(RULES, before=as_reader)
-        self.assertEqual(self.db.messages(as_reader + RULES.format("sharded")), "")
+        self.assertEqual(self.assert_summarized(RULES, as_reader)[0], "")
 
     def test_a_reader_of_the_parent_alone(self):
         self.assert_read_by_rows(
@@ -368,8 +363,10 @@ class Obstacles(ShardTest):
         )
 
     def test_a_reader_of_the_partitions_alone_is_refused(self):
-        with self.assertRaisesRegex(SqlError, "permission denied for table sharded"):
-            self.db.run(self.reader('"Part 0"', '"Part 1"', "here") + RULES.format("sharded"))
+        as_reader = self.reader('"Part 0"', '"Part 1"', "here")
+        self.assert_error(
+            as_reader + RULES.format("sharded"), "permission denied for table sharded"
+        )
 
     def test_a_policy_on_the_parent_holds(self):
         as_reader = self.reader("sharded", '"Part 0"', '"Part 1"', "here")
@@ -391,7 +388,7 @@ class Obstacles(ShardTest):
         self.assert_read_by_rows('"Part 1" is read row by row')
 
     def test_a_server_that_does_not_list_the_extension(self):
-        self.db.run("ALTER SERVER s0 OPTIONS (DROP extensions)")
+        self.unlist_extension()
         self.assert_read_by_rows('Server "s0" does not list eventmine')
 
     def test_a_column_of_another_type(self):
@@ -411,6 +408,7 @@ class Obstacles(ShardTest):
 
     def test_a_database_in_another_encoding(self):
         latin = self.shards[0]
+        self.addCleanup(make_anew, latin)
         latin.drop()
         self.db.run(f"CREATE DATABASE {latin.name} TEMPLATE template0 ENCODING LATIN1 LOCALE 'C'")
         latin.run("CREATE EXTENSION eventmine")
@@ -418,9 +416,10 @@ class Obstacles(ShardTest):
         self.assert_read_by_rows("another encoding, LATIN1")
 
     def test_a_shard_that_is_down_fails_the_call(self):
-        self.shards[1].drop()
-        with self.assertRaisesRegex(SqlError, 'could not connect to server "s1"'):
-            self.db.run(RULES.format("sharded"))
+        allow = f"ALTER DATABASE {self.shards[1].name} ALLOW_CONNECTIONS"
+        self.db.run(f"{allow} false")
+        self.addCleanup(self.db.run, f"{allow} true")
+        self.assert_error(RULES.format("sharded"), 'could not connect to server "s1"')
 
 
 class Damage(ShardTest):
@@ -434,19 +433,21 @@ class Damage(ShardTest):
         sent = next(q for q in remote_queries(self.db, self.query) if "_summary" in q)
         self.summary = bytes.fromhex(self.shards[0].run(sent).split("\\x")[1])
 
-    def outcome(self, summary: bytes) -> str:
+    def error_for(self, summary: bytes) -> str:
         answer_with(self.shards[0], "int, jsonb", summary)
-        try:
-            return self.db.run(f"\\set VERBOSITY verbose\n{self.query}")
-        except SqlError as error:
-            self.assertRegex(str(error), r"ERROR:  (?!XX000)")
-            self.assertIn('merging the summary of public."Part 0"', str(error))
-            return str(error)
+        error = error_of(
+            self.db, f"\\set VERBOSITY verbose\n{self.query};\n\\set VERBOSITY default"
+        )
+        if error:
+            self.assertNotIn("XX000", error)
+            self.assertIn('merging the summary of public."Part 0"', error)
+        return error
 
     def test_damage_is_an_error(self):
         whole = self.summary
-        self.assertEqual(self.outcome(whole), self.db.run(self.query.replace("sharded", "log")))
-        self.assertIn("different versions", self.outcome(whole[:3] + b"\x01" + whole[4:]))
+        self.assertEqual(self.error_for(whole), "")
+        self.compare(self.query.replace("sharded", "{}"))
+        self.assertIn("different versions", self.error_for(whole[:3] + b"\x01" + whole[4:]))
         flipped = whole[:30] + bytes([whole[30] ^ 1]) + whole[31:]
         twice = whole[:-8] + whole[4:]
         for summary in (
@@ -458,7 +459,7 @@ class Damage(ShardTest):
             twice,
             whole[:4] + whole[-8:],
         ):
-            self.assertIn("is damaged", self.outcome(summary))
+            self.assertIn("is damaged", self.error_for(summary))
 
     def test_a_changed_piece_with_a_good_checksum_does_no_harm(self):
         (piece,) = pieces_of(self.summary)
@@ -467,5 +468,5 @@ class Damage(ShardTest):
         for _ in range(40):
             at = draw.randrange(len(piece))
             changed = piece[:at] + draw.randbytes(draw.randint(0, 2)) + piece[at + 1 :]
-            errors += "ERROR" in self.outcome(framed(self.summary[:4], [changed]))
+            errors += bool(self.error_for(framed(self.summary[:4], [changed])))
         self.assertGreater(errors, 15)

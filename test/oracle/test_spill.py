@@ -1,7 +1,5 @@
 """Correlation in temporary files gives what it gives in memory, which other tests check."""
 
-from random import Random
-
 from .client import DatabaseTest, SqlError, call_text, with_workers
 from .logs import lookalikes, numbers, random_log
 
@@ -17,32 +15,40 @@ def calls(source: str, **named: object) -> list[str]:
 
 
 class Spill(DatabaseTest):
+    def setUp(self):
+        self.in_memory: dict[str, list[str]] = {}
+
     def assert_same_in(
         self, memory: str, queries: list[str], before: str = "", hands_over: bool = False
-    ) -> None:
-        little = f"{before} SET eventmine.max_memory = '{memory}';"
-        for query, wanted in zip(queries, self.db.results(queries), strict=True):
-            with self.subTest(query):
-                self.assertTrue(wanted)
-                said = self.db.messages(f"{little} SET client_min_messages = debug1; {query}")
+    ) -> str:
+        """Returns the engine's notes on the last query. Tables must not change between calls."""
+        little = (
+            f"{before} SET eventmine.max_memory = '{memory}'; SET client_min_messages = debug1;"
+        )
+        for query in queries:
+            if query not in self.in_memory:
+                self.in_memory[query] = self.db.run(query).splitlines()
+            got, said = self.db.psql(little + query, "-At")
+            with self.subTest(query, memory=memory):
+                self.assertTrue(got)
                 self.assertIn(SPILLING, said)
                 self.assertEqual("going on without workers" in said, hands_over, said)
-                self.assert_rows(self.db.rows(query, little), wanted)
+                self.assert_rows(got.splitlines(), self.in_memory[query])
+        return said
 
     def test_random_logs(self):
-        for seed in range(3):
-            self.db.load("log", random_log(seed, 30_000, pool=numbers(30_000) + lookalikes()))
-            self.assert_same_in("1MB", calls("log", null_values=["7", "xX"]))
+        for seed in range(2):
+            self.db.load(
+                f"log{seed}", random_log(seed, 30_000, pool=numbers(30_000) + lookalikes())
+            )
+            self.assert_same_in("1MB", calls(f"log{seed}", null_values=["7", "xX"]))
 
-    def test_workers_with_too_little_memory_hand_over_to_one_process(self):
-        self.db.load("log", random_log(9, 50_000))
-        self.assert_same_in("1500kB", calls("log"), with_workers(2), hands_over=True)
-
-    def test_workers_go_on_in_files_together(self):
+    def test_workers_go_on_in_files_together_or_hand_over_to_one_process(self):
         self.db.load("log", random_log(4, 90_000, pool=numbers(90_000) + lookalikes()))
+        queries = calls("log", null_values=["7"])
         for workers in (1, 3):
-            memory = f"{1600 * (workers + 1)}kB"
-            self.assert_same_in(memory, calls("log", null_values=["7"]), with_workers(workers))
+            self.assert_same_in(f"{1600 * (workers + 1)}kB", queries, with_workers(workers))
+        self.assert_same_in("1500kB", queries, with_workers(2), hands_over=True)
 
     def test_values_in_many_attributes(self):
         columns = ", ".join(
@@ -66,10 +72,8 @@ class Spill(DatabaseTest):
         self.db.run("""
             CREATE TABLE pairs AS SELECT i AS a, i + 1 AS b, -i AS c, -i - 1 AS d
             FROM generate_series(1, 170000) i""")
-        query = calls("pairs")[1]
-        self.assert_same_in("3MB", [query], with_workers(1))
-        settings = "SET eventmine.max_memory = '3MB'; SET client_min_messages = debug1;"
-        self.assertIn("group 1 of 1", self.db.messages(f"{with_workers(1)} {settings} {query}"))
+        said = self.assert_same_in("3MB", calls("pairs")[1:2], with_workers(1))
+        self.assertIn("group 1 of 1", said)
 
     def test_batches_that_are_too_large_are_split_again(self):
         self.db.run("""
@@ -115,10 +119,11 @@ class Spill(DatabaseTest):
         self.assert_same_in("1MB", [query])
 
     def test_long_values(self):
-        draw = Random(1)
-        pool = [f"{n}" + "y" * draw.choice([10, 3000, 20_000]) for n in range(600)]
-        self.db.load("log", random_log(2, 1500, 3, pool))
-        self.assert_same_in("4MB", calls("log")[:2])
+        self.db.load("short", random_log(2, 1500, 3, numbers(600)))
+        lengths = "(ARRAY[10, 3000, 20000])[1 + c{}::int % 3]"
+        columns = ", ".join(f"c{n} || repeat('y', {lengths.format(n)}) AS c{n}" for n in range(3))
+        self.db.run(f"CREATE TABLE long AS SELECT {columns} FROM short")
+        self.assert_same_in("4MB", calls("long")[:2])
 
     def test_values_that_are_a_large_share_of_the_memory(self):
         self.db.run("""

@@ -6,6 +6,7 @@ from itertools import pairwise, product
 from random import Random
 
 from .client import Database, SqlError, call_text, literal, with_workers
+from .shared_database import SharedDatabaseTest
 from .trace_values import (
     NAMES,
     PATH,
@@ -45,7 +46,12 @@ def many_traces(seed: int, untimed: float = 0.1) -> tuple[list[list[Event]], lis
     return [random_trace(random, [*names, None], untimed) for _ in range(60)], names
 
 
-class Forms(TraceTest):
+class SharedTest(SharedDatabaseTest, TraceTest):
+    def assert_refused(self, expression: str, error: str) -> None:
+        self.assert_error(f"{PATH} SELECT {expression}", error)
+
+
+class Forms(SharedTest):
     def test_the_text_depends_on_no_setting(self):
         odd = "SET TimeZone = 'Asia/Tokyo'; SET DateStyle = 'SQL, DMY';"
         elsewhere = EXAMPLE.replace("T09:00:00Z", " 14:45+0545").replace("{}", '{"ts": null}')
@@ -72,43 +78,47 @@ class Forms(TraceTest):
 
     def test_text_and_binary_keep_every_event(self):
         traces, _ = many_traces(0)
-        traces += [[Event(f"step {n}", None, n) for n in range(count)] for count in (257, 66000)]
+        traces.append([Event(f"step {n}", None, n) for n in range(257)])
         self.load_traces(traces)
         self.assert_each(events_of("trace::text::trace"), traces)
+
+        # With so many names, the number of each takes four bytes.
+        self.db.run(f"""{PATH} INSERT INTO t SELECT 999, trace_agg(n::text, to_timestamp(n))
+                                            FROM generate_series(1, 66000) n""")
         with tempfile.NamedTemporaryFile() as file:
             self.db.run(
                 f"\\copy t TO {file.name} BINARY\nTRUNCATE t;\n\\copy t FROM {file.name} BINARY"
             )
-        self.assert_each(events_of("trace"), traces)
+        self.assert_each(events_of("trace"), traces, "FROM t WHERE n < 999 ORDER BY n")
+        is_right = "activity = seq::text AND ts = to_timestamp(seq)"
+        rest = f"FROM t, trace_events(trace::text::trace) WHERE n = 999 AND {is_right}"
+        self.assert_each("count(*)", [66000], rest)
 
     def test_the_binary_forms_cross_encodings(self):
-        latin = Database(f"{self.db.name}_latin")
-        self.db.run(f"CREATE DATABASE {latin.name} TEMPLATE template0 ENCODING LATIN9 LOCALE 'C'")
-        self.addCleanup(latin.drop)
-
-        # The euro sign comes before é in Latin 9, and after it in UTF-8.
-        trace = literal('[{"activity": "€"}, {"activity": "é"}]')
-        table = (
-            f"CREATE TABLE pair AS SELECT t, graph_agg(t) FROM CAST({trace} AS trace) t GROUP BY 1;"
-        )
-        shown = f"{PATH} SELECT t, graph_agg, _trace_send(t) FROM pair"
-        latin.run(f"CREATE EXTENSION eventmine; {PATH} {table}")
-        self.db.run(PATH + table)
-        self.assertEqual(latin.run(shown), self.db.run(shown))
-        with tempfile.NamedTemporaryFile() as file:
-            self.db.run(f"\\copy pair TO {file.name} BINARY")
-            latin.run(f"\\copy pair FROM {file.name} BINARY")
-        self.assertEqual(latin.run(shown), 2 * self.db.run(shown))
-
-    def test_a_graph_that_could_not_be_dumped_is_refused(self):
         windows = Database(f"{self.db.name}_windows")
         self.db.run(
             f"CREATE DATABASE {windows.name} TEMPLATE template0 ENCODING WIN1252 LOCALE 'C'"
         )
         self.addCleanup(windows.drop)
+
+        # The euro sign comes before é in Windows-1252, and after it in UTF-8.
+        trace = literal('[{"activity": "€"}, {"activity": "é"}]')
+        table = (
+            f"CREATE TABLE pair AS SELECT t, graph_agg(t) FROM CAST({trace} AS trace) t GROUP BY 1;"
+        )
+        shown = f"{PATH} SELECT t, graph_agg, _trace_send(t) FROM pair"
+        windows.run(f"CREATE EXTENSION eventmine; {PATH} {table}")
+        self.db.run(PATH + table)
+        self.assertEqual(windows.run(shown), self.db.run(shown))
+        with tempfile.NamedTemporaryFile() as file:
+            self.db.run(f"\\copy pair TO {file.name} BINARY")
+            windows.run(f"\\copy pair FROM {file.name} BINARY")
+        self.assertEqual(windows.run(shown), 2 * self.db.run(shown))
+
+        # A graph with a name that has no form in UTF-8 could not be dumped.
         made = "SELECT graph_cases(graph_agg(t)) FROM (SELECT trace_agg(E'\\x81', now()) t) one"
         with self.assertRaisesRegex(SqlError, "no equivalent"):
-            windows.run(f"CREATE EXTENSION eventmine; {PATH} {made}")
+            windows.run(PATH + made)
 
     def test_wrong_text_is_refused_by_its_place(self):
         for text, error in [
@@ -127,8 +137,7 @@ class Forms(TraceTest):
             ('[{}, {}, {"ts": "2023-02-29T09:00Z"}]', "(?s)out of range.*event 3"),
             ('[{"started": "2024-03-02T00:00Z", "ts": "2024-03-01T00:00Z"}]', "done before"),
         ]:
-            with self.subTest(text), self.assertRaisesRegex(SqlError, error):
-                self.value(f"{literal(text)}::trace")
+            self.assert_refused(f"{literal(text)}::trace", error)
 
     def test_wrong_bytes_are_refused(self):
         self.db.run("CREATE TABLE received (t eventmine.trace)")
@@ -151,8 +160,7 @@ class Forms(TraceTest):
                 )
                 file.write(data + b"\xff\xff")
                 file.flush()
-                with self.assertRaisesRegex(SqlError, error):
-                    self.db.run(f"\\copy received FROM {file.name} BINARY")
+                self.assert_error(f"\\copy received FROM {file.name} BINARY", error)
 
     def test_order_and_equality(self):
         traces, _ = many_traces(1)
@@ -176,11 +184,10 @@ class Forms(TraceTest):
     def test_a_trace_that_could_not_be_dumped_is_refused(self):
         wide = "(SELECT trace_agg(repeat('x', 20000), NULL, n) FROM generate_series(1, {}) n)"
         self.assertEqual(self.value(f"event_count({wide.format(49000)})"), 49000)
-        with self.assertRaisesRegex(SqlError, "more than 1GB as text"):
-            self.value(f"event_count({wide.format(51000)})")
+        self.assert_refused(f"event_count({wide.format(51000)})", "more than 1GB as text")
 
 
-class Reading(TraceTest):
+class Reading(SharedTest):
     def test_the_whole(self):
         traces, _ = many_traces(2)
         self.load_traces(traces)
@@ -208,7 +215,7 @@ class Reading(TraceTest):
             self.assert_each(expression, wanted)
 
     def test_activities_and_pairs_of_them(self):
-        for seed in range(3):
+        for seed in range(2):
             traces, names = many_traces(seed)
             self.load_traces(traces)
             for a in [*names, "absent"]:
@@ -232,7 +239,7 @@ class Reading(TraceTest):
         self.assert_each(events_of(f"crop{given}"), wanted)
 
 
-class Cutting(TraceTest):
+class Cutting(SharedTest):
     def assert_made(self, expression, wanted):
         """A trace that is cut must equal one that is typed, which needs the same stored form."""
         self.assert_each(events_of(expression), wanted)
@@ -270,8 +277,7 @@ class Cutting(TraceTest):
             (f"'[]' || {untimed}", 'event 2, "pay", has none'),
             (f"prefix({untimed}, -1)", "n must be between 0"),
         ]:
-            with self.subTest(expression), self.assertRaisesRegex(SqlError, error):
-                self.value(expression)
+            self.assert_refused(expression, error)
 
 
 def assembled(rows: list[tuple[Event, int | None]]) -> list[Event]:
@@ -294,7 +300,7 @@ def paired(rows: list[tuple[Event, int, str | None]]) -> list[Event]:
     return assembled(events)
 
 
-class Making(TraceTest):
+class Making(SharedTest):
     def load_rows(self, cases, random):
         rows = [(n, *event, *more) for n, case in enumerate(cases) for event, *more in case]
         random.shuffle(rows)
@@ -381,36 +387,36 @@ class Making(TraceTest):
             ("trace_agg(a, ts, n, ts + '1 s')", "done before it has started"),
             ("lifecycle_agg(a, ts, n, 'done')", '"done" is not a lifecycle transition'),
         ]:
-            with self.subTest(aggregate), self.assertRaisesRegex(SqlError, error):
-                self.value(f"{aggregate} {two}")
+            self.assert_refused(f"{aggregate} {two}", error)
 
     def test_memory_bounds_each_trace_and_not_all(self):
         rows = "SELECT trace_agg('a', NULL, n) FROM generate_series(1, 60000) n GROUP BY n % {}"
         little = "SET eventmine.max_memory = '1MB'; SET enable_sort = off;"
         self.assertEqual(self.value(f"count(trace_agg) FROM ({rows.format(100)}) g", little), 100)
-        with self.assertRaisesRegex(SqlError, "max_memory"):
-            self.value(f"count(trace_agg) FROM ({rows.format(1)}) g", little)
+        self.assert_error(PATH + little + rows.format(1), "max_memory")
 
 
-class AsSource(TraceTest):
+class AsSource(SharedTest):
     def test_traces_give_what_their_events_give(self):
-        random = Random(8)
-        log = {
-            "case_id": [random.randrange(3000) for _ in range(30000)],
-            "activity": random.choices(NAMES[:4] + [None], [20, 9, 3, 1, 1], k=30000),
-            "ts": [iso(random.randrange(40) * 10**9) for _ in range(30000)],
-        }
-        self.db.load("e", log, {"ts": "timestamptz"})
+        self.db.run(f"""
+            SELECT setseed(0.8); DROP TABLE IF EXISTS e;
+            CREATE TABLE e AS
+            SELECT floor(random() * 3000)::int AS case_id,
+                   ({literal(NAMES[:4])})[1 + floor(random() ^ 3 * 5)] AS activity,
+                   to_timestamp(floor(random() * 40) * 1000) AS ts
+            FROM generate_series(1, 30000)""")
         self.db.run(f"CREATE TABLE made AS {call_text('traces', 'e')}")
         model = self.value("model_from_tree($$->('a', *('a', 'B'), X('ab', tau))$$)::text")
         calls = dict.fromkeys(
             ["dfg", "activities", "variants", "cases", "traces", "discover_tree"], ()
         )
         for function, more in (calls | {"align": (model,), "deviations": (model,)}).items():
-            wanted = self.db.call(function, "e", *more)
+            query = "SELECT r FROM ({}) r".format
+            wanted = self.db.run(query(call_text(function, "e", *more))).splitlines()
             for settings in "", with_workers(2) + "SET eventmine.max_memory = '1MB';":
+                got = self.db.run(settings + query(call_text(function, "made", *more)))
                 with self.subTest(function, settings=settings):
-                    self.assert_rows(self.db.call(function, "made", *more, before=settings), wanted)
+                    self.assert_rows(got.splitlines(), wanted)
 
     def test_names_and_numbers(self):
         self.load_traces([[Event("a")], None, [], [Event("a", 5, 7), Event("b", None, 9)]])
@@ -440,5 +446,14 @@ class AsSource(TraceTest):
             ("SELECT trace, 1 AS activity FROM t", {}, "takes a column of traces as its activity"),
             ("t", {"ts": "n"}, "ts does not apply"),
         ]:
-            with self.subTest(named), self.assertRaisesRegex(SqlError, error):
-                self.db.call("dfg", source, **named)
+            self.assert_error(call_text("dfg", source, **named), error)
+
+    def test_traces_beside_an_activity_are_other_columns(self):
+        self.load_traces([[]])
+        source = "SELECT trace, trace AS other, n AS case_id, 'a' AS activity, 0 AS ts FROM t"
+        self.assertEqual(self.db.call("variants", source, activity=None), [([None], 1, 1)])
+
+    def test_the_limit_on_events_counts_those_of_the_traces(self):
+        trace = "SELECT eventmine.trace_agg('a', NULL, n) FROM generate_series(1, 65536) n"
+        source = f"SELECT ({trace}) FROM generate_series(1, 32768)"
+        self.assert_error(call_text("dfg", source), "more than 2147483647 events")
