@@ -421,7 +421,8 @@ class AsSource(SharedTest):
     def test_names_and_numbers(self):
         self.load_traces([[Event("a")], None, [], [Event("a", 5, 7), Event("b", None, 9)]])
         for source, named, wanted in [
-            ("t", {}, ["1", "3", "4"]),
+            ("t", {}, ["1", "2", "3"]),
+            ("SELECT n AS id, trace FROM t", {}, ["1", "2", "3"]),
             ("t", {"case_id": "n"}, ["0", "2", "3"]),
             ("SELECT nullif(n / 2, 0) AS case_id, trace FROM t", {}, [None, "1", "1"]),
             (
@@ -429,7 +430,7 @@ class AsSource(SharedTest):
                 {"case_id": "n AND m"},
                 ["(3,-3)", "(2,-2)", "(0,0)"],
             ),
-            ("SELECT trace, trace AS other FROM t", {"activity": "other"}, ["1", "3", "4"]),
+            ("SELECT trace, trace AS other FROM t", {"activity": "other"}, ["1", "2", "3"]),
         ]:
             self.assertEqual([row[0] for row in self.db.call("cases", source, **named)], wanted)
         self.assertIn("1 of 4 traces is null", self.db.messages(call_text("cases", "t")))

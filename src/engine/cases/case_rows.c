@@ -77,13 +77,8 @@ text *
 case_row_id(const Traces *traces, const KeyedRow *row, uint32 place)
 {
 	Value key = case_row_key(row);
-	const TraceScan *scan = traces->scan;
 
-	if (scan->request->trace && key.length == 0)
+	if (traces->scan->request->trace && key.length == 0)
 		return NULL;
-
-	/* Traces in source order are numbered by their rows, so a null trace leaves a gap. */
-	if (scan->request->trace && scan->keys->count == 0)
-		place = (uint32) row->number;
 	return case_key_text(traces->case_key, key, place);
 }
