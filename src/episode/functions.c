@@ -141,7 +141,7 @@ eventmine_happen_before(PG_FUNCTION_ARGS)
 	Budget *budget = budget_create();
 	OrderedEvents *ordered = read_for_order_alone(fcinfo, budget);
 
-	return_clocks(result, ordered->rows, ordering_whole_poset(ordered, budget));
+	return_clocks(result, ordered->rows, ordering_whole_poset(ordered, budget), ordered->effort);
 	budget_destroy(budget);
 	return (Datum) 0;
 }
@@ -180,6 +180,7 @@ eventmine_create_episode_stream(PG_FUNCTION_ARGS)
 				errmsg("max_wait must be 0 or more, not %lld", (long long) stream.max_wait));
 	request_check_lengths(&stream.request, budget);
 	stream_create(&stream);
+	stream_cache_forget(stream.name);
 	budget_destroy(budget);
 	PG_RETURN_VOID();
 }
