@@ -69,16 +69,6 @@ try_pairs_of(const Feature *other, const Tally *table, void *state)
 	}
 }
 
-static int
-compare_strengths(const void *x, const void *y, void *strengths)
-{
-	uint32 a = *(const uint32 *) x;
-	uint32 b = *(const uint32 *) y;
-	const double *of = strengths;
-
-	return of[a] != of[b] ? (of[a] > of[b] ? -1 : 1) : (a > b) - (a < b);
-}
-
 /* Returns the features, those that say most alone first, and how many of them lead. */
 static Feature **
 choose_leads(const FeatureSet *set, int *leads)
@@ -107,7 +97,7 @@ choose_leads(const FeatureSet *set, int *leads)
 		tests += feature->test_count;
 	}
 
-	uint32 *order = numbers_in_order(set->count, compare_strengths, strengths, budget);
+	uint32 *order = numbers_by_weight(set->count, strengths, budget);
 	double work = 0;
 
 	*leads = 0;
@@ -210,7 +200,7 @@ extend_best_groups(GroupCandidates *candidates, int size)
 		evidence[i] = group->tests.count == size ? group->evidence : -INFINITY;
 	}
 
-	uint32 *order = numbers_in_order(candidates->count, compare_strengths, evidence, budget);
+	uint32 *order = numbers_by_weight(candidates->count, evidence, budget);
 
 	for (Size i = 0; i < Min(candidates->count, BEAM_LOOKS) && width < BEAM_WIDTH; i++)
 	{

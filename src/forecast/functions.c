@@ -153,18 +153,6 @@ begin_answer(FunctionCallInfo fcinfo)
 	return chances;
 }
 
-static int
-compare_steps(const void *first, const void *second, void *state)
-{
-	const double *probabilities = state;
-	uint32 a = *(const uint32 *) first;
-	uint32 b = *(const uint32 *) second;
-
-	if (probabilities[a] != probabilities[b])
-		return probabilities[a] > probabilities[b] ? -1 : 1;
-	return (a > b) - (a < b);
-}
-
 SQL_FUNCTION(eventmine_next_activities);
 Datum
 eventmine_next_activities(PG_FUNCTION_ARGS)
@@ -173,7 +161,7 @@ eventmine_next_activities(PG_FUNCTION_ARGS)
 	Forecaster *forecaster = begin_answer(fcinfo)->forecaster;
 	const double *probabilities = forecaster_steps(forecaster);
 	uint32 count = forecaster->forecast->activity_count + 1;
-	uint32 *steps = numbers_in_order(count, compare_steps, probabilities, forecaster->budget);
+	uint32 *steps = numbers_by_weight(count, probabilities, forecaster->budget);
 
 	for (const uint32 *step = steps; step < steps + count && probabilities[*step] > 0; step++)
 	{

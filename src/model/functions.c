@@ -6,6 +6,7 @@
 #include "utils/builtins.h"
 
 #include "engine/call/arguments.h"
+#include "engine/call/prepared_arguments.h"
 #include "engine/call/result.h"
 #include "engine/call/trace_arguments.h"
 #include "engine/cases/case_rows.h"
@@ -38,9 +39,8 @@ WORKER_MAIN(eventmine_discover_worker)
 	traces_serve(toc, find_variants);
 }
 
-SQL_FUNCTION(eventmine_discover_tree);
-Datum
-eventmine_discover_tree(PG_FUNCTION_ARGS)
+static Datum
+discover_tree(PG_FUNCTION_ARGS)
 {
 	TraceRequest request = trace_arguments(fcinfo, 0, 1);
 	bool searches = PG_ARGISNULL(5);
@@ -51,7 +51,15 @@ eventmine_discover_tree(PG_FUNCTION_ARGS)
 	InductiveMiner miner = miner_begin(traces);
 	const Tree *tree = searches ? tree_search(miner, log) : miner_discover(miner, log, noise);
 
+	ereport(DEBUG2, errmsg_internal("discovered a tree"));
 	return result_pointer(cstring_to_text(tree_text(tree)), traces->budget);
+}
+
+SQL_FUNCTION(eventmine_discover_tree);
+Datum
+eventmine_discover_tree(PG_FUNCTION_ARGS)
+{
+	return prepared_result(fcinfo, discover_tree);
 }
 
 /* The leader's state in a check of a source against a model. */

@@ -125,6 +125,18 @@ class Database:
     def messages(self, script: str) -> str:
         return self.psql(script, "-At")[1]
 
+    def error(self, script: str) -> str:
+        """Returns the script's first error, or an empty text if there is none.
+
+        Unlike run(), it keeps the connection, which costs more than most failing calls do. So the
+        script goes on after its error.
+        """
+        done = self.in_session(f"\\set ON_ERROR_STOP off\n{script}\n;\n\\set ON_ERROR_STOP on")
+        messages = done.stderr.decode(errors="replace")
+        if done.returncode:
+            raise SqlError(messages)
+        return messages.partition("ERROR:")[2].partition("ERROR:")[0]
+
     def results(self, queries: Sequence[str], before: str = "") -> list[list[tuple]]:
         """Each query's rows in order, as tuples of JSON values, over one connection."""
         wrapped = [
@@ -175,6 +187,10 @@ class DatabaseTest(unittest.TestCase):
                     f"row {number} (got {len(got)}, wanted {len(wanted)}):\n"
                     f"got    {ours!r:.500}\nwanted {theirs!r:.500}"
                 )
+
+    def assert_error(self, script: str, pattern: str) -> None:
+        with self.subTest(script[-200:]):
+            self.assertRegex(self.db.error(script), pattern)
 
     def call_with_any_workers(self, function: str, /, *arguments: object, **named: object) -> list:
         """The call's rows, which must be the same, and in one order, for each number of workers."""

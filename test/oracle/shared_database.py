@@ -2,16 +2,7 @@
 
 import unittest
 
-from .client import Database, DatabaseTest
-
-
-def error_of(db: Database, script: str) -> str:
-    """Returns the script's first error, or an empty text. Unlike db.run(), it keeps the connection.
-
-    The statements after an error run too, so the one that should fail must be the last.
-    """
-    done = db.in_session(f"\\set ON_ERROR_STOP off\n{script}\n;\n\\set ON_ERROR_STOP on")
-    return done.stderr.decode(errors="replace").partition("ERROR:")[2]
+from .client import DatabaseTest
 
 
 class SharedDatabaseTest(DatabaseTest):
@@ -32,7 +23,3 @@ class SharedDatabaseTest(DatabaseTest):
         cls.db.create()
         unittest.addModuleCleanup(cls.db.drop)
         cls.db.run("CREATE EXTENSION eventmine")
-
-    def assert_error(self, script: str, pattern: str) -> None:
-        with self.subTest(script[-200:]):
-            self.assertRegex(error_of(self.db, script), pattern)

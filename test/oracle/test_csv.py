@@ -12,7 +12,6 @@ from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 
 from .client import Database, DatabaseTest, SqlError, literal
-from .refusals import assert_refused
 
 TIME = "timestamp with time zone"
 ENCODINGS = [  # Python's name, the argument, and letters that it has
@@ -218,7 +217,7 @@ class Files(DatabaseTest):
     def refused(self, data: bytes | str, message: str, **options: object) -> None:
         call = import_call(data.encode() if isinstance(data, str) else data, **options)
         with self.subTest(data=data[:80]):
-            assert_refused(self.db, f"BEGIN; {call} ROLLBACK", message)
+            self.assert_error(f"BEGIN; {call} ROLLBACK", message)
 
     def test_no_row_is_lost_to_the_header(self):
         rows = "case,act,n\n1,a,1\n2,b,1"

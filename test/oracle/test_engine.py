@@ -1,7 +1,6 @@
 """Workers and temporary files change no row of a result, no order of rows, and no error."""
 
 from .client import WORKER_COUNTS, DatabaseTest, call_text, literal, slowed, with_workers
-from .shared_database import error_of
 from .test_process import PLAIN_SQL
 
 IN_FILES = "going on in temporary files"
@@ -59,7 +58,7 @@ class EngineTest(DatabaseTest):
             for limit in "", LITTLE:
                 settings = with_workers(workers) + limit
                 with self.subTest(settings):
-                    self.assertRegex(error_of(self.db, settings + query), error)
+                    self.assertRegex(self.db.error(settings + query), error)
 
     def calls(self, source: str, **named: object) -> list[str]:
         tree = "->('a', X('b', 'j'), +('c', 'e'), *('d', 'l'), X(tau, 'f'), 'g', 'h')"
@@ -188,4 +187,4 @@ class Engine(EngineTest):
     def test_the_limit_on_temporary_files_holds(self):
         for workers in WORKER_COUNTS:
             before = with_workers(workers) + LITTLE + "SET temp_file_limit = '16kB';"
-            self.assertIn("temp_file_limit", error_of(self.db, before + call_text("dfg", "tied")))
+            self.assertIn("temp_file_limit", self.db.error(before + call_text("dfg", "tied")))

@@ -133,8 +133,8 @@ class OneTrace(AlignmentTest):
     def test_slips_of_spelling(self):
         net = self.tree(("->", "order", "pay"))
         costs = {"Pay": {"unexpected": 5}}
-        error = self.error_of(aligning([["order"]], net, costs, False), PATH)
-        self.assertIn('costs names "Pay", but the activity is spelt "pay"', error)
+        error = 'costs names "Pay", but the activity is spelt "pay"'
+        self.assert_error(PATH + aligning([["order"]], net, costs, False), error)
         both = aligning([["order", "Pay"]], net, costs | {"pay": {}}, False)
         self.assertEqual(self.db.rows(both, PATH)[0][1], 6)
         for traces, warnings in ([["x"], [], ["order", "Pay"]], 0), ([["Pay"], ["Order"]], 1):
@@ -181,6 +181,17 @@ class Remembering(AlignmentTest):
             self.assertEqual(self.work_done(query), (models, models * 7))
         query = "SELECT fitness(trace, model, open => c > 35) FROM cases"
         self.assertEqual(self.work_done(query), (4, 4 * 7 * 2))
+
+    def test_a_tree_that_the_query_discovers_is_discovered_once(self):
+        """The planner moves the WITH into the call that each row makes."""
+        query = """WITH found AS {} (
+                SELECT noise, model_from_tree(discover_tree('cases', noise => noise)) AS tree
+                FROM unnest('{{0, 0.9}}'::float8[]) AS noise)
+            SELECT c, m, noise, fitness(trace, tree) FROM cases, found ORDER BY 1, 2, 3""".format
+        inlined = query("NOT MATERIALIZED")
+        said = self.db.messages(f"{PATH} SET client_min_messages = debug2; {inlined};")
+        self.assertEqual(said.count("DEBUG:  discovered a tree"), 2)
+        self.assertEqual(self.db.rows(inlined, PATH), self.db.rows(query("MATERIALIZED"), PATH))
 
     def test_arguments_that_change_from_row_to_row(self):
         costs = "jsonb_build_object('a', jsonb_build_object('missing', c))"

@@ -9,7 +9,6 @@ import xml.etree.ElementTree as ET
 from . import ocel
 from .client import Database, DatabaseTest, call_text, literal, with_workers
 from .ocel import expected_rows, random_log, stored_rows
-from .refusals import assert_refused
 from .xes import bytea
 
 EVENT = {"id": "e1", "type": "pay", "time": "2024-03-01T10:00:00Z"}
@@ -50,7 +49,7 @@ class OcelTest(DatabaseTest):
 
     def refuses(self, statement: str, message: str) -> None:
         with self.subTest(message):
-            assert_refused(self.db, statement, f"(?s){message}")
+            self.assert_error(statement, f"(?s){message}")
 
 
 class Contents(OcelTest):

@@ -22,7 +22,6 @@ from .pipelines import (
     with_holes,
     with_runs,
 )
-from .refusals import assert_refused
 
 ROOT = Path(__file__).resolve().parents[2]
 SEEDS = range(12)
@@ -237,7 +236,7 @@ class Changed(PipelineTest):
     def assert_export_refused(self, change: str, table: str) -> None:
         script = f"BEGIN; {change}; SELECT eventmine.export_xes('l'); ROLLBACK"
         with self.subTest(change):
-            assert_refused(self.db, script, f"table {table} has changed since log")
+            self.assert_error(script, f"table {table} has changed since log")
 
     def import_whole_model(self) -> Model:
         model, document = whole_model()

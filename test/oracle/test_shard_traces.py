@@ -14,7 +14,6 @@ from .shards import (
     remote_queries,
     spread,
 )
-from .shared_database import error_of
 
 # Events tie within cases and between them, and the ids do not follow the rows or the times.
 TIED = """
@@ -96,9 +95,7 @@ class TraceTest(ShardedTest):
 
     def assert_fails_as_with_rows(self, query: str, error: str) -> None:
         """A query as the source is never sent to the shards."""
-        said = [
-            error_of(self.db, query.replace("@", name)) for name in ("sharded", "TABLE sharded")
-        ]
+        said = [self.db.error(query.replace("@", name)) for name in ("sharded", "TABLE sharded")]
         self.assertIn(error, said[0])
         self.assertEqual(*said)
 

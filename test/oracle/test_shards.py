@@ -17,7 +17,6 @@ from .shards import (
     remote_queries,
     spread,
 )
-from .shared_database import error_of
 
 RULES = call_text("correlation_rules", "{}", alpha=0, only_interesting=False)
 CHAINS = """
@@ -322,7 +321,7 @@ class Verifying(ShardTest):
                             THEN '\\x{framed(INSTANCES_HEADER, pieces).hex()}'::bytea
                             ELSE '\\x{values.hex()}' END""")
             with self.subTest(pieces):
-                self.assertRegex(error_of(self.db, query), problem)
+                self.assertRegex(self.db.error(query), problem)
 
     def test_a_damaged_request_for_instances(self):
         start, piece = crossings_in(request_in(self.small_exchange()[-1]))
@@ -345,7 +344,7 @@ class Verifying(ShardTest):
             request = start + framed(INSTANCES_HEADER, [memory + changed])
             query = f"SELECT eventmine._summary('\\x{request.hex()}', a, b) FROM part"
             with self.subTest(changed):
-                self.assertRegex(error_of(self.shards[0], query), problem)
+                self.assertRegex(self.shards[0].error(query), problem)
 
 
 class Obstacles(ShardTest):
@@ -435,9 +434,7 @@ class Damage(ShardTest):
 
     def error_for(self, summary: bytes) -> str:
         answer_with(self.shards[0], "int, jsonb", summary)
-        error = error_of(
-            self.db, f"\\set VERBOSITY verbose\n{self.query};\n\\set VERBOSITY default"
-        )
+        error = self.db.error(f"\\set VERBOSITY verbose\n{self.query};\n\\set VERBOSITY default")
         if error:
             self.assertNotIn("XX000", error)
             self.assertIn('merging the summary of public."Part 0"', error)

@@ -6,7 +6,6 @@ import xml.etree.ElementTree as ET
 
 from . import xes
 from .client import DatabaseTest
-from .refusals import assert_refused
 from .xes import importing
 
 
@@ -202,7 +201,7 @@ class GoodFiles(XesTest):
 class BadFiles(XesTest):
     def check_refused(self, data, pattern, before=""):
         """A failed replace keeps the old log."""
-        assert_refused(self.db, before + importing(data), pattern)
+        self.assert_error(before + importing(data), pattern)
         self.assertEqual(self.events("activity"), [("old",)])
 
     def setUp(self):

@@ -39,5 +39,6 @@ extern int date_text_rank(const DateText *date, int order);
 
 /* A zone's name, or an offset east of Greenwich such as +02:00. Anything else is an error. */
 extern pg_tz *date_text_zone(const char *name);
+extern pg_tz *date_text_utc(void);
 
 #endif

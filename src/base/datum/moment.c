@@ -5,6 +5,7 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
+#include "base/datum/json_scalar.h"
 #include "base/datum/moment.h"
 #include "base/text/ascii.h"
 #include "base/text/blank.h"
@@ -84,9 +85,7 @@ moment_from_number(Value written, Scratch *scratch, Moment *moment)
 		return NOT_A_NUMBER;
 
 	MemoryContext caller = MemoryContextSwitchTo(scratch->context);
-	Datum number =
-		DirectFunctionCall3(numeric_in, CStringGetDatum(pnstrdup(written.data, written.length)),
-							ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+	Datum number = numeric_of_text(pnstrdup(written.data, written.length));
 
 	MemoryContextSwitchTo(caller);
 	return read_decimal(canonical_numeric(number, scratch), moment, &rest);

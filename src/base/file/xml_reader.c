@@ -12,6 +12,9 @@
 #define PIECE_BYTES ((Size) 64 * 1024)
 #define FIRST_PIECE_BYTES 1024
 
+/* Fills up to `size` bytes, and returns 0 only at the end. */
+typedef Size (*XmlInput)(void *input, char *buffer, Size size);
+
 struct XmlReader
 {
 	XML_Parser parser;
@@ -373,8 +376,8 @@ unparsed_bytes(XmlReader *reader, uint64 *parsed)
 	return reader->bytes_given - *parsed;
 }
 
-void
-xml_reader_run(XmlReader *reader, XmlInput read, void *input, bool is_utf8)
+static void
+run(XmlReader *reader, XmlInput read, void *input, bool is_utf8)
 {
 	char start[FIRST_PIECE_BYTES];
 	Size length = read_start(reader, read, input, start);
@@ -424,8 +427,32 @@ read_bytes(void *input, char *buffer, Size size)
 	return size;
 }
 
+static Size
+read_stream(void *bytes, char *buffer, Size size)
+{
+	return byte_stream_read(bytes, buffer, size);
+}
+
+static unsigned long long
+find_line(const void *reader)
+{
+	return xml_reader_line(unconstify(void *, reader));
+}
+
+ByteStream *
+xml_reader_open(XmlReader *reader, const char *data, Size length)
+{
+	return byte_stream_open(reader->budget, data, length, (LineFinder){find_line, reader});
+}
+
+void
+xml_reader_run(XmlReader *reader, ByteStream *bytes)
+{
+	run(reader, read_stream, bytes, false);
+}
+
 void
 xml_reader_run_on_bytes(XmlReader *reader, const char *data, Size length, bool is_utf8)
 {
-	xml_reader_run(reader, read_bytes, &(UnreadBytes){data, length}, is_utf8);
+	run(reader, read_bytes, &(UnreadBytes){data, length}, is_utf8);
 }

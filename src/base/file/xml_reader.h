@@ -8,6 +8,7 @@
 #ifndef EVENTMINE_XML_READER_H
 #define EVENTMINE_XML_READER_H
 
+#include "base/file/byte_stream.h"
 #include "base/memory/budget.h"
 
 #define XML_MAX_DEPTH 200
@@ -29,13 +30,13 @@ typedef struct XmlFormat
 	void (*text)(void *state, const char *piece, int length);
 } XmlFormat;
 
-/* Fills up to `size` bytes, and returns 0 only at the end. */
-typedef Size (*XmlInput)(void *input, char *buffer, Size size);
-
 extern XmlReader *xml_reader_create(Budget *budget, const XmlFormat *format, void *state);
 
+/* Opens a file, which may be gzipped. An error in that names the line which the reader is at. */
+extern ByteStream *xml_reader_open(XmlReader *reader, const char *data, Size length);
+extern void xml_reader_run(XmlReader *reader, ByteStream *bytes);
+
 /* `is_utf8` overrides what the document declares. */
-extern void xml_reader_run(XmlReader *reader, XmlInput read, void *input, bool is_utf8);
 extern void xml_reader_run_on_bytes(XmlReader *reader, const char *data, Size length, bool is_utf8);
 
 /* In a handler, the line of its tag. Otherwise the line at which the input has got to. */

@@ -48,6 +48,18 @@ value_compare(Value a, Value b)
 	return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
 }
 
+static inline bool
+value_is(Value value, const char *word)
+{
+	return value.length == strlen(word) && memcmp(value.data, word, value.length) == 0;
+}
+
+static inline bool
+value_is_in_any_case(Value value, const char *word)
+{
+	return value.length == strlen(word) && pg_strncasecmp(value.data, word, value.length) == 0;
+}
+
 /* For values that may have no data. */
 static inline int
 value_compare_null_last(Value a, Value b)

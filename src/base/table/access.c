@@ -3,7 +3,6 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
-#include "catalog/namespace.h"
 #include "catalog/pg_authid.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -18,6 +17,7 @@
 
 #include "base/memory/value.h"
 #include "base/table/access.h"
+#include "base/table/query.h"
 
 /* The names of the extension's policies begin so. Any other is the user's own. */
 #define POLICY_PREFIX "_eventmine_"
@@ -258,8 +258,7 @@ unlimited_access(void)
 static Relation
 open_own_table(const char *name)
 {
-	return table_open(get_relname_relid(name, get_namespace_oid("eventmine", false)),
-					  AccessShareLock);
+	return table_open(own_relation_id(name), AccessShareLock);
 }
 
 static Access *

@@ -1,11 +1,13 @@
 #include "postgres.h"
 
+#include "catalog/namespace.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "executor/spi.h"
 #include "tcop/tcopprot.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
+#include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
 #include "base/memory/settings.h"
@@ -16,6 +18,12 @@ struct QueryCursor
 	QueryDesc *query;
 	bool has_ended;
 };
+
+Oid
+own_relation_id(const char *name)
+{
+	return get_relname_relid(name, get_namespace_oid("eventmine", false));
+}
 
 QueryArgument
 query_bigint(int64 number)

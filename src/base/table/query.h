@@ -7,6 +7,9 @@
 
 #include "executor/tuptable.h"
 
+/* One of the extension's tables, views or sequences, or InvalidOid if this version lacks it. */
+extern Oid own_relation_id(const char *name);
+
 typedef struct QueryArgument
 {
 	Datum value;

@@ -20,12 +20,6 @@ event_keys_settle(EventKeys *read, Workers *workers)
 	return row_keys_settle(read->keys, workers);
 }
 
-static const KeyedRow *
-keep_row(RowBlock *block, const KeyedRow *row, Budget *budget)
-{
-	return memcpy(row_block_append(block, budget, row->size), row, row->size);
-}
-
 /* If the rows are in order, `ends` gets the first and the last row of each span. */
 static bool
 own_rows_are_in_order(OwnRows *rows, const PlacesRequest *request, RowBlock *ends, Budget *budget)
@@ -39,9 +33,10 @@ own_rows_are_in_order(OwnRows *rows, const PlacesRequest *request, RowBlock *end
 		   (before == NULL || rows_compare_keys(&request->order, before, row) <= 0))
 	{
 		if (rows->read_of_span == 1 || rows->read_of_span == rows->span->events)
-			(void) keep_row(ends, row, budget);
+			(void) row_block_add_copy(ends, budget, row);
 		row_block_clear(&last_of_block);
-		before = rows->next < rows->block.bytes ? row : keep_row(&last_of_block, row, budget);
+		before =
+			rows->next < rows->block.bytes ? row : row_block_add_copy(&last_of_block, budget, row);
 	}
 	row_block_free(&last_of_block, budget);
 	return row == NULL;
@@ -110,7 +105,7 @@ note_places(RowSort *sort, const PlacesRequest *request, EventPlaces *places, Wo
 		{
 			rank = place;
 			row_block_clear(&first_of_rank);
-			(void) keep_row(&first_of_rank, row, budget);
+			(void) row_block_add_copy(&first_of_rank, budget, row);
 		}
 		places->ranks[row->number] = rank;
 	}

@@ -1,24 +1,15 @@
 #include "postgres.h"
 
+#include "base/containers/member_set.h"
 #include "correlate/log/event_places.h"
 #include "correlate/log/log_columns.h"
 #include "correlate/log/log_store.h"
 #include "engine/source/attribute.h"
 
-/* pg_popcount64() would be a call through a pointer, which takes longer than the rest of a read. */
-static inline uint32
-count_bits(uint64 word)
-{
-	word -= word >> 1 & UINT64CONST(0x5555555555555555);
-	word = (word & UINT64CONST(0x3333333333333333)) + (word >> 2 & UINT64CONST(0x3333333333333333));
-	word = (word + (word >> 4)) & UINT64CONST(0x0F0F0F0F0F0F0F0F);
-	return (uint32) (word * UINT64CONST(0x0101010101010101) >> 56);
-}
-
 static inline uint32
 count_bits_below(uint64 word, uint32 bit)
 {
-	return count_bits(word & ((UINT64CONST(1) << bit) - 1));
+	return word_count(word & ((UINT64CONST(1) << bit) - 1));
 }
 
 /* The contents are valid until the next piece is fetched. */

@@ -83,7 +83,7 @@ static void
 remember(LinkTies *ties, const KeyedRow *row)
 {
 	row_block_clear(&ties->last);
-	memcpy(row_block_append(&ties->last, ties->budget, row->size), row, row->size);
+	(void) row_block_add_copy(&ties->last, ties->budget, row);
 }
 
 /* Only rows that tie with a neighbour are sorted by object, so a unique id costs nothing here. */

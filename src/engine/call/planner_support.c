@@ -11,7 +11,6 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "access/xact.h"
-#include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_statistic.h"
 #include "executor/executor.h"
@@ -30,6 +29,7 @@
 #include "base/compat.h"
 #include "base/memory/settings.h"
 #include "base/memory/subtransaction.h"
+#include "base/table/query.h"
 #include "engine/call/arguments.h"
 #include "engine/source/attribute.h"
 
@@ -142,7 +142,7 @@ static double
 count_events(const PlannedStmt *read)
 {
 	double rows = read->planTree->plan_rows;
-	Oid stored = get_relname_relid("_event", get_namespace_oid("eventmine", false));
+	Oid stored = own_relation_id("_event");
 
 	if (!list_member_oid(read->relationOids, stored))
 		return rows;

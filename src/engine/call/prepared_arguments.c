@@ -6,7 +6,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "base/containers/name_set.h"
+#include "base/containers/name_map.h"
 #include "engine/call/prepared_arguments.h"
 
 typedef struct Arguments
@@ -37,9 +37,7 @@ typedef struct PreparedSet
 	 * The arguments in full, and also as they were given, which may be compressed or out of line.
 	 * So an object is found without fetching them, and equal values in different rows share one.
 	 */
-	NameSet keys;
-	void **objects; /* by key */
-	Size capacity;
+	NameMap objects;
 	uint64 first_bytes; /* what the budget held when it had one object, or 0 until then */
 	bool is_changing;
 	uint64 drops;
@@ -146,8 +144,6 @@ drop_objects(PreparedSet *set)
 {
 	budget_destroy(set->budget);
 	set->budget = NULL;
-	set->objects = NULL;
-	set->capacity = 0;
 	set->first_bytes = 0;
 	set->is_changing = false;
 	set->drops++;
@@ -160,7 +156,7 @@ begin_objects(PreparedSet *set)
 
 	set->budget = budget_create();
 	MemoryContextSwitchTo(caller);
-	name_set_init(&set->keys, set->budget);
+	name_map_init(&set->objects, set->budget);
 }
 
 /* Says whether what is kept, beyond so many bytes, takes over a quarter of the memory. */
@@ -207,12 +203,7 @@ append_value(StringInfo key, Value value)
 static uint32
 add_key(PreparedSet *set, StringInfo key)
 {
-	uint32 known = name_set_count(&set->keys);
-
-	budget_reserve(set->budget, set->objects, set->capacity, known + 1);
-	set->objects[known] = NULL;
-
-	uint32 number = name_set_add(&set->keys, (Value){.data = key->data, .length = key->len});
+	uint32 number = name_map_add(&set->objects, (Value){.data = key->data, .length = key->len});
 
 	pfree(key->data);
 	return number;
@@ -264,16 +255,16 @@ find_object(PreparedSet *set, const Arguments *arguments)
 		begin_objects(set);
 
 	uint32 given = add_arguments(set, arguments, false);
-	uint32 full = set->objects[given] ? given : add_arguments(set, arguments, true);
+	uint32 full = set->objects.pointers[given] ? given : add_arguments(set, arguments, true);
 
-	if (set->objects[full] == NULL && set->first_bytes > 0 && is_crowded(set, 0))
+	if (set->objects.pointers[full] == NULL && set->first_bytes > 0 && is_crowded(set, 0))
 	{
 		drop_objects(set);
 		return find_object(set, arguments);
 	}
-	if (set->objects[full] == NULL)
-		set->objects[full] = prepare_object(set, arguments->fcinfo);
-	set->objects[given] = set->objects[full];
+	if (set->objects.pointers[full] == NULL)
+		set->objects.pointers[full] = prepare_object(set, arguments->fcinfo);
+	set->objects.pointers[given] = set->objects.pointers[full];
 	set->is_changing = false;
 	return given;
 }
@@ -289,12 +280,12 @@ prepared_arguments(FunctionCallInfo fcinfo, int first, int count, PrepareArgumen
 	if (set->budget && (set->is_changing || is_crowded(set, set->first_bytes)))
 		drop_objects(set);
 	if (site->object && site->drops == set->drops &&
-		(site->is_constant || is_key(name_set_name(&set->keys, site->key), &arguments)))
+		(site->is_constant || is_key(name_set_name(&set->objects.names, site->key), &arguments)))
 		return site->object;
 	site->object = NULL;
 	site->key = find_object(set, &arguments);
 	site->drops = set->drops;
-	return site->object = set->objects[site->key];
+	return site->object = set->objects.pointers[site->key];
 }
 
 static uint32
@@ -338,14 +329,14 @@ prepared_result(FunctionCallInfo fcinfo, PGFunction make)
 
 	uint32 key = add_call(set, fcinfo);
 
-	if (set->objects[key])
-		PG_RETURN_POINTER(set->objects[key]);
+	if (set->objects.pointers[key])
+		PG_RETURN_POINTER(set->objects.pointers[key]);
 
 	Datum result = make(fcinfo);
 	const void *made = DatumGetPointer(result);
 
 	if (!fcinfo->isnull && !is_crowded(set, 0))
-		set->objects[key] =
+		set->objects.pointers[key] =
 			memcpy(budget_alloc(set->budget, VARSIZE_ANY(made)), made, VARSIZE_ANY(made));
 	return result;
 }

@@ -179,6 +179,18 @@ result_line(void *result, const char *line, int length)
 	result_end_row(result);
 }
 
+Datum
+result_counts(FunctionCallInfo fcinfo, int columns, const uint64 *counts)
+{
+	ResultSet *result = result_begin(fcinfo);
+
+	result_begin_row(result);
+	for (int i = 0; i < columns; i++)
+		result_bigint(result, counts[i]);
+	result_end_row(result);
+	return (Datum) 0;
+}
+
 void
 result_ratio(ResultSet *result, double numerator, double denominator)
 {

@@ -63,6 +63,9 @@ extern void result_value(ResultSet *result, Value value);
 /* A whole row of one text, for an export that calls back with each line. */
 extern void result_line(void *result, const char *line, int length);
 
+/* Returns a function's whole result, which is one row of so many bigints. */
+extern Datum result_counts(FunctionCallInfo fcinfo, int columns, const uint64 *counts);
+
 /* NULL when the denominator is 0. */
 extern void result_ratio(ResultSet *result, double numerator, double denominator);
 

@@ -104,6 +104,13 @@ row_block_append(RowBlock *block, Budget *budget, Size size)
 	return room;
 }
 
+/* Returns the copy. The row must not lie in this block, which may move. */
+static inline KeyedRow *
+row_block_add_copy(RowBlock *block, Budget *budget, const KeyedRow *row)
+{
+	return memcpy(row_block_append(block, budget, row->size), row, row->size);
+}
+
 static inline void
 row_block_clear(RowBlock *block)
 {

@@ -82,7 +82,7 @@ write_row(RowSort *sort, Tape *run, const KeyedRow *row)
 {
 	if (sort->block.bytes + row->size > sort->block_bytes)
 		write_block(sort, run);
-	memcpy(row_block_append(&sort->block, sort->budget, row->size), row, row->size);
+	(void) row_block_add_copy(&sort->block, sort->budget, row);
 }
 
 static void

@@ -7,6 +7,7 @@
 #include "utils/typcache.h"
 
 #include "base/dates/date_text.h"
+#include "base/datum/json_scalar.h"
 #include "base/text/ascii.h"
 #include "base/text/excerpt.h"
 #include "engine/source/attribute.h"
@@ -182,11 +183,7 @@ order_key_sortable(OrderKey *key, Datum datum, bool *is_null)
 	if (key->time.kind == TIME_NUMBER)
 	{
 		*is_null = !time_written_value(&key->time, datum, &written);
-		return *is_null
-				   ? 0
-				   : DirectFunctionCall3(numeric_in,
-										 CStringGetDatum(pnstrdup(written.data, written.length)),
-										 ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+		return *is_null ? 0 : numeric_of_text(pnstrdup(written.data, written.length));
 	}
 	*is_null = !time_read(&key->time, datum, &time);
 

@@ -39,7 +39,6 @@ time_reader_init(TimeReader *reader, const Source *source, const Attribute *attr
 TimeKind
 time_from_text(Value written, Scratch *scratch, Moment *moment, NumberFit *fit)
 {
-	static pg_tz *utc;
 	DateText date;
 
 	*fit = moment_from_number(written, scratch, moment);
@@ -48,10 +47,8 @@ time_from_text(Value written, Scratch *scratch, Moment *moment, NumberFit *fit)
 	if (written.length == 0 || !ascii_is_digit(*written.data) ||
 		!date_text_read(&date, written.data, (int) written.length) || !date.is_iso || !date.fits)
 		return TIME_NONE;
-	if (utc == NULL)
-		utc = date_text_zone("UTC");
-	*moment =
-		(Moment){date_text_value(&date, YEAR_FIRST, utc) - date.is_rounded_up, date.finer_digits};
+	*moment = (Moment){date_text_value(&date, YEAR_FIRST, date_text_utc()) - date.is_rounded_up,
+					   date.finer_digits};
 	return TIME_INSTANT;
 }
 

@@ -67,8 +67,7 @@ keep_case(FaultSearch *search, RowFault fault, RowGroup events)
 	for (uint32 i = 0; i < events.count; i++)
 	{
 		allow_cancel(i);
-		memcpy(row_block_append(&search->copy, budget, events.rows[i]->size), events.rows[i],
-			   events.rows[i]->size);
+		(void) row_block_add_copy(&search->copy, budget, events.rows[i]);
 	}
 	budget_reserve(budget, search->copied, search->copied_capacity, events.count);
 	for_each_row(event, &search->copy)

@@ -90,7 +90,7 @@ load_if_in_order(LogLoader *log)
 		const KeyedRow *last = log->events[piece->count - 1];
 
 		row_block_clear(&kept);
-		memcpy(row_block_append(&kept, budget, last->size), last, last->size);
+		(void) row_block_add_copy(&kept, budget, last);
 	}
 	row_block_free(&kept, budget);
 	return is_in_order;

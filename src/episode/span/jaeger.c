@@ -19,7 +19,7 @@ read_parent(SpanReader *reader, const JsonInput *json, Value trace_id)
 
 		if (id.data == NULL || (trace.data && span_values_differ(trace, trace_id)))
 			continue;
-		if (!span_word_is(span_field_text(reader, &one, "refType"), "follows_from"))
+		if (!value_is_in_any_case(span_field_text(reader, &one, "refType"), "follows_from"))
 			return id;
 		if (followed.data == NULL)
 			followed = id;
@@ -28,7 +28,7 @@ read_parent(SpanReader *reader, const JsonInput *json, Value trace_id)
 	/* Early releases had this field in place of a reference. */
 	Value old = span_parent_id(span_field_text(reader, json, "parentSpanID"));
 
-	return followed.data || span_word_is(old, "0") ? followed : old;
+	return followed.data || value_is_in_any_case(old, "0") ? followed : old;
 }
 
 static void
@@ -96,8 +96,9 @@ read_span(SpanReader *reader, const JsonInput *json, Value trace_id, const JsonI
 	JsonbValue *tags = push_tags(reader, json);
 
 	span->kind = span_attribute_text(reader, tags, "span.kind");
-	span->failed = span_word_is(span_attribute_text(reader, tags, "error"), "true") ||
-				   span_word_is(span_attribute_text(reader, tags, "otel.status_code"), "error");
+	span->failed =
+		value_is_in_any_case(span_attribute_text(reader, tags, "error"), "true") ||
+		value_is_in_any_case(span_attribute_text(reader, tags, "otel.status_code"), "error");
 	span_reader_set_attributes(reader, tags);
 	span_reader_end(reader, json);
 }

@@ -9,6 +9,7 @@
 #include "utils/builtins.h"
 #include "utils/numeric.h"
 
+#include "base/datum/json_scalar.h"
 #include "episode/span/formats.h"
 
 #define NANOSECONDS_PER_MICROSECOND 1000
@@ -76,9 +77,7 @@ plain_number(const JsonInput *number)
 		plain.val.numeric = int64_to_numeric(read_integer(number));
 	else if (json->type == jbvString &&
 			 IsValidJsonNumber(json->val.string.val, json->val.string.len))
-		plain.val.numeric = DatumGetNumeric(
-			DirectFunctionCall3(numeric_in, CStringGetDatum(json_input_string(number)),
-								ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
+		plain = json_number(json_input_string(number));
 	else
 		plain = *json;
 	return plain;
@@ -133,8 +132,9 @@ read_span(SpanReader *reader, const JsonInput *json, const Span *resource)
 	{
 		Value code = span_field_text(reader, &status, "code");
 
-		span->failed = span_word_is(code, "2") || span_word_is(code, "status_code_error") ||
-					   span_word_is(code, "error");
+		span->failed = value_is_in_any_case(code, "2") ||
+					   value_is_in_any_case(code, "status_code_error") ||
+					   value_is_in_any_case(code, "error");
 	}
 	span_reader_set_attributes(reader, span_push_pairs(reader, json, "attributes", push_value));
 	span_reader_end(reader, json);

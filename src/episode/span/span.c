@@ -17,7 +17,7 @@ span_kind(Value written)
 	if (written.length > prefix && pg_strncasecmp(written.data, OTLP_PREFIX, prefix) == 0)
 		written = (Value){.data = written.data + prefix, .length = written.length - prefix};
 	for (int number = 0; number < (int) lengthof(kinds); number++)
-		if (span_word_is(written, kinds[number]) ||
+		if (value_is_in_any_case(written, kinds[number]) ||
 			(written.length == 1 && written.data[0] == '0' + number))
 			return value_of_string(number > 0 ? kinds[number] : NULL);
 	if (written.length == 0)

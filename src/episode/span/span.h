@@ -37,12 +37,6 @@ typedef Span *SpanPointer;
 extern Value span_kind(Value written);
 
 static inline bool
-span_word_is(Value value, const char *word)
-{
-	return value.length == strlen(word) && pg_strncasecmp(value.data, word, value.length) == 0;
-}
-
-static inline bool
 span_values_differ(Value a, Value b)
 {
 	return value_compare_null_last(a, b) != 0;

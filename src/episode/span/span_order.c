@@ -134,8 +134,8 @@ static bool
 is_awaited(const Span *server, const Span *client)
 {
 	return server->ended != NO_INSTANT && client->ended != NO_INSTANT && !client->failed &&
-		   length_of(server) <= length_of(client) && span_word_is(server->kind, "server") &&
-		   span_word_is(client->kind, "client");
+		   length_of(server) <= length_of(client) && value_is_in_any_case(server->kind, "server") &&
+		   value_is_in_any_case(client->kind, "client");
 }
 
 /* A span's end is the event after its start. */

@@ -51,14 +51,14 @@ compare_parts(const Span *a, const Span *b)
 static bool
 is_client(const Span *part)
 {
-	return span_word_is(part->kind, "client");
+	return value_is_in_any_case(part->kind, "client");
 }
 
 /* Says whether this part shows that its service and host have a span besides the id's keeper. */
 static bool
 stands_apart(const Span *part, const Span *keeper)
 {
-	if (span_word_is(part->kind, "server"))
+	if (value_is_in_any_case(part->kind, "server"))
 		return is_client(keeper) || compare_places(part, keeper) != 0;
 	return part->started != NO_INSTANT && part->service.data && keeper->service.data &&
 		   span_values_differ(part->service, keeper->service);
@@ -144,7 +144,7 @@ find_parent(Span *const *spans, uint32 count, const Span *child, bool is_any_apa
 	Span *found = NULL;
 
 	wanted.is_apart = false;
-	if (child->is_apart && span_word_is(child->kind, "server"))
+	if (child->is_apart && value_is_in_any_case(child->kind, "server"))
 		found = find_span(spans, count, &wanted);
 	if (found && is_client(found))
 		return found;

@@ -16,6 +16,7 @@
  */
 #include "postgres.h"
 
+#include "base/containers/number_order.h"
 #include "episode/stream/region.h"
 
 /* A region of so many events is quick, however small the window is. */
@@ -201,15 +202,6 @@ poset_of(const Region *region, EventRows *rows)
 	return poset;
 }
 
-static int
-compare_numbers(const void *a, const void *b, void *unused)
-{
-	uint32 first = *(const uint32 *) a;
-	uint32 second = *(const uint32 *) b;
-
-	return (first > second) - (first < second);
-}
-
 Poset *
 region_poset(Region *region, Stretch only, uint32 activity_count)
 {
@@ -217,7 +209,7 @@ region_poset(Region *region, Stretch only, uint32 activity_count)
 	const EventList *events = &region->events;
 	EventRows *rows = begin_rows(region, events->count, activity_count);
 
-	qsort_interruptible(events->items, events->count, sizeof(uint32), compare_numbers, NULL);
+	numbers_sort(events->items, events->count);
 	for (const uint32 *event = events->items; event < events->items + events->count; event++)
 	{
 		const uint32 *clock = kept->clocks + kept->events[*event].clock;

@@ -7,15 +7,15 @@
 #include "utils/builtins.h"
 #include "utils/snapmgr.h"
 
+#include "base/table/catalog.h"
 #include "base/table/privileges.h"
 #include "base/table/query.h"
-#include "base/text/excerpt.h"
-#include "base/text/names.h"
 #include "engine/columns/column_set.h"
 #include "episode/stream/stream_catalog.h"
 
-#define MAX_NAME_BYTES 255
 #define THE_STREAM " WHERE stream = $1"
+
+static const Catalog streams = {"_episode_stream", "stream", "stream", "create_episode_stream"};
 
 /* The bits of the column shape. They are stored. */
 #define HAS_ORIGINS 1
@@ -62,9 +62,9 @@ stream_create(const Stream *stream)
 							  float_or_null(request->window.drift_threshold),
 							  query_bigint(stream->max_wait)};
 
-	if (stream->name[0] == '\0' || strlen(stream->name) > MAX_NAME_BYTES)
+	if (!catalog_is_name(stream->name))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("a stream's name must have from 1 to %d bytes", MAX_NAME_BYTES));
+				errmsg("a stream's name must have from 1 to %d bytes", CATALOG_MAX_NAME_BYTES));
 	require(ACL_INSERT, "INSERT", stream->name);
 	if (query_run_with("INSERT INTO eventmine._episode_stream (stream, min_support, max_span,"
 					   " within, max_size, max_width, max_skew, last_events, drift_block,"
@@ -72,21 +72,8 @@ stream_create(const Stream *stream)
 					   " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
 					   " ON CONFLICT DO NOTHING",
 					   stream->name, values, lengthof(values)) == 0)
-		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
-				errmsg("stream \"%s\" already exists", stream->name),
-				errhint("Give another name, or call drop_episode_stream first."));
-}
-
-static void
-report_missing(const char *name)
-{
-	List *streams = query_texts(
-		"SELECT stream FROM eventmine._episode_stream WHERE stream <> $1 ORDER BY 1", name);
-
-	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-			errmsg("stream %s does not exist", excerpt_quoted(value_of_string(name))),
-			streams == NIL ? errhint("There is none yet. create_episode_stream makes one.")
-						   : errhint("The streams are: %s.", names_for_message(streams)));
+		catalog_refuse_taken(&streams, stream->name,
+							 "Give another name, or call drop_episode_stream first.");
 }
 
 void
@@ -94,7 +81,7 @@ stream_drop(const char *name)
 {
 	require(ACL_DELETE, "DELETE", name);
 	if (query_run("DELETE FROM eventmine._episode_stream" THE_STREAM, name) == 0)
-		report_missing(name);
+		catalog_refuse_missing(&streams, name);
 	query_run("DELETE FROM eventmine._episode_event" THE_STREAM, name);
 }
 
@@ -149,7 +136,7 @@ stream_find(const char *name)
 	const TupleTableSlot *row = query_next(cursor);
 
 	if (row == NULL)
-		report_missing(name);
+		catalog_refuse_missing(&streams, name);
 
 	const Datum *values = row->tts_values;
 	Stream stream = {
@@ -186,7 +173,7 @@ stream_lock(const char *name)
 {
 	require(ACL_UPDATE, "UPDATE", name);
 	if (query_run("SELECT FROM eventmine._episode_stream" THE_STREAM " FOR UPDATE", name) == 0)
-		report_missing(name);
+		catalog_refuse_missing(&streams, name);
 	CommandCounterIncrement();
 	PushActiveSnapshot(GetTransactionSnapshot());
 	return stream_find(name);

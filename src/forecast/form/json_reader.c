@@ -6,6 +6,7 @@
 
 #include "base/containers/name_set.h"
 #include "base/datum/json_input.h"
+#include "base/datum/json_scalar.h"
 #include "forecast/form/forecast_json.h"
 
 #define MAX_WEIGHT 1000000000
@@ -159,8 +160,7 @@ is_word(const JsonInput *input, const char *word)
 {
 	const JsonbValue *value = &input->value;
 
-	return value->type == jbvString && (Size) value->val.string.len == strlen(word) &&
-		   memcmp(value->val.string.val, word, strlen(word)) == 0;
+	return value->type == jbvString && value_is(json_scalar_text(value), word);
 }
 
 /* Returns false if the node is no leaf of such a tree. */

@@ -32,8 +32,7 @@ add_loosely(NameSet *spellings, Value name)
 	{
 		Value rest = {.data = name.data + i, .length = name.length - i};
 
-		if (rest.length == strlen(PROM_LIFECYCLE) &&
-			pg_strncasecmp(rest.data, PROM_LIFECYCLE, rest.length) == 0)
+		if (value_is_in_any_case(rest, PROM_LIFECYCLE))
 			break;
 		if (strchr(" \t\r\n_-", name.data[i]) == NULL)
 			loose[length++] = (char) pg_ascii_tolower(name.data[i]);

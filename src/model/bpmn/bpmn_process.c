@@ -5,16 +5,16 @@
 
 #include "base/text/excerpt.h"
 #include "model/bpmn/bpmn_process.h"
-#include "model/bpmn/catalog.h"
+#include "model/bpmn/element_map.h"
 #include "model/bpmn/links.h"
 
 #define MAX_LISTED_PROCESSES 100
 
 typedef struct Resolver
 {
-	Catalog nodes;
-	Catalog shared;
-	Catalog catchers; /* boundary events, by their host, trigger and code */
+	NameMap nodes;
+	NameMap shared;
+	NameMap catchers; /* boundary events, by their host, trigger and code */
 } Resolver;
 
 static bool
@@ -62,14 +62,14 @@ fullest(const List *processes)
 static void
 put_in_pools(const BpmnFile *file, Budget *budget)
 {
-	Catalog processes;
+	NameMap processes;
 
-	catalog_init(&processes, budget);
+	name_map_init(&processes, budget);
 	for_each_element(process, file->processes)
 		if (process->id)
-			*catalog_slot(&processes, process->id) = process;
+			*element_slot(&processes, process->id) = process;
 	for_each_element(pool, file->pools)
-		if ((pool->target = catalog_find(&processes, pool->reference)) && pool->name)
+		if ((pool->target = element_find(&processes, pool->reference)) && pool->name)
 			pool->target->parent = pool;
 }
 
@@ -152,7 +152,7 @@ declare(Resolver *resolver, const BpmnElement *scope, List *elements)
 		elements = lappend(elements, element);
 		if (bpmn_is_node(element) && element->id)
 		{
-			BpmnElement **slot = catalog_slot(&resolver->nodes, element->id);
+			BpmnElement **slot = element_slot(&resolver->nodes, element->id);
 
 			if (*slot)
 				refuse_drawing(element, psprintf(" has the id of %s", bpmn_describe(*slot)),
@@ -164,7 +164,7 @@ declare(Resolver *resolver, const BpmnElement *scope, List *elements)
 		else
 			for_each_element(definition, element->children)
 				if (definition->id && !definition->is_reference)
-					*catalog_slot(&resolver->shared, definition->id) = definition;
+					*element_slot(&resolver->shared, definition->id) = definition;
 	}
 	return elements;
 }
@@ -173,7 +173,7 @@ declare(Resolver *resolver, const BpmnElement *scope, List *elements)
 static const char *
 code_of(Resolver *resolver, const BpmnElement *definition)
 {
-	const BpmnElement *found = catalog_find(&resolver->shared, definition->reference);
+	const BpmnElement *found = element_find(&resolver->shared, definition->reference);
 
 	return found ? found->code : definition->reference;
 }
@@ -184,7 +184,7 @@ resolve_definitions(Resolver *resolver, BpmnElement *event)
 	for_each_element(definition, event->children)
 	{
 		const BpmnElement *meant = definition->is_reference
-									   ? catalog_find(&resolver->shared, definition->reference)
+									   ? element_find(&resolver->shared, definition->reference)
 									   : definition;
 
 		if (meant == NULL || meant->kind != BPMN_DEFINITION)
@@ -194,7 +194,7 @@ resolve_definitions(Resolver *resolver, BpmnElement *event)
 		definition->id = meant->id;
 		definition->name = meant->name;
 		definition->children = meant->children;
-		definition->target = catalog_find(&resolver->shared, meant->reference);
+		definition->target = element_find(&resolver->shared, meant->reference);
 		definition->code = code_of(resolver, meant);
 		if (meant->trigger == TRIGGER_COMPENSATION)
 			refuse_feature(event, " is for compensation, which is not supported",
@@ -221,8 +221,8 @@ refuse_flow(const BpmnElement *flow, const BpmnElement *source, const BpmnElemen
 static void
 resolve_flow(Resolver *resolver, BpmnElement *flow)
 {
-	BpmnElement *source = catalog_find(&resolver->nodes, flow->reference);
-	BpmnElement *target = catalog_find(&resolver->nodes, flow->target_id);
+	BpmnElement *source = element_find(&resolver->nodes, flow->reference);
+	BpmnElement *target = element_find(&resolver->nodes, flow->target_id);
 
 	if (source == NULL || target == NULL)
 		refuse_flow(flow, source, target, "has a loose end",
@@ -266,7 +266,7 @@ catcher_slot(Resolver *resolver, const BpmnElement *host, const BpmnElement *def
 	char *key = psprintf("%p %d %d %p %s", host, definition->trigger, match,
 						 is_exact && !definition->code ? definition->target : NULL,
 						 is_exact && definition->code ? definition->code : "");
-	BpmnElement **slot = catalog_slot(&resolver->catchers, key);
+	BpmnElement **slot = element_slot(&resolver->catchers, key);
 
 	pfree(key);
 	return slot;
@@ -282,7 +282,7 @@ add_catcher(BpmnElement **slot, BpmnElement *event)
 static void
 attach(Resolver *resolver, BpmnElement *event)
 {
-	BpmnElement *host = catalog_find(&resolver->nodes, event->reference);
+	BpmnElement *host = element_find(&resolver->nodes, event->reference);
 
 	if (host == NULL || !bpmn_is_activity(host) || host->parent != event->parent)
 		refuse_drawing(event, " is not attached to an activity beside it",
@@ -366,12 +366,12 @@ bpmn_process(const BpmnFile *file, const char *wanted, Budget *budget)
 	BpmnElement *process = choose_process(file, wanted, budget);
 	Resolver resolver;
 
-	catalog_init(&resolver.nodes, budget);
-	catalog_init(&resolver.shared, budget);
-	catalog_init(&resolver.catchers, budget);
+	name_map_init(&resolver.nodes, budget);
+	name_map_init(&resolver.shared, budget);
+	name_map_init(&resolver.catchers, budget);
 	for_each_element(element, file->shared)
 		if (element->id)
-			*catalog_slot(&resolver.shared, element->id) = element;
+			*element_slot(&resolver.shared, element->id) = element;
 
 	const List *elements = declare(&resolver, process, NIL);
 

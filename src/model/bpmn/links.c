@@ -1,14 +1,14 @@
 #include "postgres.h"
 
-#include "model/bpmn/catalog.h"
+#include "model/bpmn/element_map.h"
 #include "model/bpmn/links.h"
 
 typedef struct Catchers
 {
 	Budget *budget;
-	Catalog by_id;   /* catching events, by their own id and their link's */
-	Catalog by_name; /* the first catching event with each name in each scope */
-	Catalog repeats; /* the second one */
+	NameMap by_id;   /* catching events, by their own id and their link's */
+	NameMap by_name; /* the first catching event with each name in each scope */
+	NameMap repeats; /* the second one */
 } Catchers;
 
 static const BpmnElement *
@@ -40,10 +40,10 @@ static void
 add_name(Catchers *catchers, BpmnElement *event, const char *name)
 {
 	const char *key = name_key(catchers, event, name);
-	BpmnElement **slot = catalog_slot(&catchers->by_name, key);
+	BpmnElement **slot = element_slot(&catchers->by_name, key);
 
 	if (*slot)
-		slot = catalog_slot(&catchers->repeats, key);
+		slot = element_slot(&catchers->repeats, key);
 	*slot = event;
 }
 
@@ -52,9 +52,9 @@ add_catcher(Catchers *catchers, BpmnElement *event, const BpmnElement *link)
 {
 	event->catches_link = true;
 	if (event->id)
-		*catalog_slot(&catchers->by_id, event->id) = event;
+		*element_slot(&catchers->by_id, event->id) = event;
 	if (link->id)
-		*catalog_slot(&catchers->by_id, link->id) = event;
+		*element_slot(&catchers->by_id, link->id) = event;
 	add_name(catchers, event, link->name);
 	if (link->name == NULL && event->name)
 		add_name(catchers, event, event->name);
@@ -64,8 +64,8 @@ static BpmnElement *
 find_by_name(Catchers *catchers, const BpmnElement *event, const char *name)
 {
 	const char *key = name_key(catchers, event, name);
-	BpmnElement *found = *catalog_slot(&catchers->by_name, key);
-	const BpmnElement *other = *catalog_slot(&catchers->repeats, key);
+	BpmnElement *found = *element_slot(&catchers->by_name, key);
+	const BpmnElement *other = *element_slot(&catchers->repeats, key);
 
 	if (other)
 		bpmn_refuse(ERRCODE_INVALID_XML_DOCUMENT, "", event,
@@ -81,7 +81,7 @@ find_catcher(Catchers *catchers, const BpmnElement *event, const BpmnElement *li
 	BpmnElement *found = link->name ? find_by_name(catchers, event, link->name) : NULL;
 
 	for_each_element(target, link->children)
-		found = found ? found : catalog_find(&catchers->by_id, target->reference);
+		found = found ? found : element_find(&catchers->by_id, target->reference);
 	if (found == NULL && link->name == NULL && event->name)
 		found = find_by_name(catchers, event, event->name);
 	if (found == NULL && link->name == NULL)
@@ -112,9 +112,9 @@ links_connect(const List *elements, Budget *budget)
 	Catchers catchers = {.budget = budget};
 	List *throwers = NIL;
 
-	catalog_init(&catchers.by_id, budget);
-	catalog_init(&catchers.by_name, budget);
-	catalog_init(&catchers.repeats, budget);
+	name_map_init(&catchers.by_id, budget);
+	name_map_init(&catchers.by_name, budget);
+	name_map_init(&catchers.repeats, budget);
 	for_each_element(event, elements)
 	{
 		const BpmnElement *link = event->kind == BPMN_BOUNDARY ? NULL : link_of(event);

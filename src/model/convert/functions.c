@@ -7,6 +7,7 @@
 
 #include "base/text/utf8_name.h"
 #include "engine/call/arguments.h"
+#include "engine/call/prepared_arguments.h"
 #include "engine/call/result.h"
 #include "model/bpmn/bpmn_net.h"
 #include "model/bpmn/bpmn_process.h"
@@ -67,9 +68,16 @@ model_from_text(FunctionCallInfo fcinfo, const char *name, XmlToNet read)
 }
 
 static Datum
-model_from_tree(PG_FUNCTION_ARGS)
+convert_tree(PG_FUNCTION_ARGS)
 {
 	return return_net(tree_to_net(argument_tree(fcinfo), budget_create()));
+}
+
+/* It stands between discover_tree and the functions that check each row against the model. */
+static Datum
+model_from_tree(PG_FUNCTION_ARGS)
+{
+	return prepared_result(fcinfo, convert_tree);
 }
 
 SQL_FUNCTION(eventmine_model_from_tree);

@@ -9,6 +9,7 @@
 
 #include "miscadmin.h"
 
+#include "base/containers/name_map.h"
 #include "model/net/pnml_ends.h"
 #include "model/net/pnml_net.h"
 #include "model/net/pnml_reader.h"
@@ -35,9 +36,7 @@ typedef struct PnmlNet
 {
 	Net *net;
 	List *items;
-	NameSet keys;     /* each a subnet and an id within it */
-	PnmlNode **nodes; /* by key; NULL for a key that has only been looked for */
-	Size node_capacity;
+	NameMap nodes; /* by a subnet and an id within it */
 	NameSet net_ids;
 	bool has_names;
 	bool has_log_events;
@@ -50,15 +49,10 @@ static PnmlNode **
 node_slot(PnmlNet *pnml, const PnmlItem *subnet, const char *id)
 {
 	char *key = psprintf("%p %s", (const void *) subnet, id);
-	uint32 known = name_set_count(&pnml->keys);
-	uint32 number = name_set_add(&pnml->keys, value_of_string(key));
+	void **slot = name_map_slot(&pnml->nodes, value_of_string(key));
 
-	CHECK_FOR_INTERRUPTS();
 	pfree(key);
-	budget_reserve(pnml->net->budget, pnml->nodes, pnml->node_capacity, number + 1);
-	if (number == known)
-		pnml->nodes[number] = NULL;
-	return &pnml->nodes[number];
+	return (PnmlNode **) slot;
 }
 
 static void
@@ -357,7 +351,7 @@ pnml_to_net(const char *data, Size length, bool is_utf8, Budget *budget)
 	List *arcs = items_of_kind(&pnml, PNML_ARC);
 	ListCell *cell;
 
-	name_set_init(&pnml.keys, budget);
+	name_map_init(&pnml.nodes, budget);
 	name_set_init(&pnml.net_ids, budget);
 	pnml.is_emitor = budget_array(budget, bool, list_length(transitions));
 	foreach(cell, pnml.items)

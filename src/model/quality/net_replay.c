@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 
 #include "base/containers/name_set.h"
+#include "base/containers/number_order.h"
 #include "base/containers/pair_table.h"
 #include "model/quality/net_replay.h"
 #include "model/quality/silent_reach.h"
@@ -90,13 +91,6 @@ check_marking_count(const Gathering *markings)
 						"fitness alone, and discover_tree measures nothing if noise is a number."));
 }
 
-static int
-compare_numbers(const void *a, const void *b)
-{
-	return (*(const uint32 *) a > *(const uint32 *) b) -
-		   (*(const uint32 *) a < *(const uint32 *) b);
-}
-
 /* Empties the gathering, and returns the number of its set. */
 static uint32
 take_set(NetReplay *replay, Gathering *gathering)
@@ -106,7 +100,7 @@ take_set(NetReplay *replay, Gathering *gathering)
 	gathering->count = 0;
 	if (count == 0)
 		return REPLAY_NOWHERE;
-	qsort(gathering->items, count, sizeof(uint32), compare_numbers);
+	numbers_sort(gathering->items, count);
 	return name_set_add(&replay->sets, (Value){.data = (const char *) gathering->items,
 											   .length = count * sizeof(uint32)});
 }

@@ -10,14 +10,15 @@
 #include "utils/timestamp.h"
 
 #include "base/memory/settings.h"
+#include "base/table/catalog.h"
 #include "base/table/privileges.h"
 #include "base/table/query.h"
-#include "base/text/excerpt.h"
 #include "base/text/names.h"
 #include "pattern/alert/alert_catalog.h"
 
-#define MAX_NAME_BYTES 255
 #define THE_ALERT " WHERE alert = $1"
+
+static const Catalog alerts = {"_alert", "alert", "alert", "create_alert"};
 
 /* A scheduler's connection has other settings than the one in which the alert was tried out. */
 static const char *const kept_settings[] = {"search_path", "TimeZone", "DateStyle",
@@ -58,9 +59,9 @@ delete_rows(const char *name)
 void
 alert_begin_creation(Alert *alert)
 {
-	if (alert->name[0] == '\0' || strlen(alert->name) > MAX_NAME_BYTES)
+	if (!catalog_is_name(alert->name))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("an alert's name must have from 1 to %d bytes", MAX_NAME_BYTES));
+				errmsg("an alert's name must have from 1 to %d bytes", CATALOG_MAX_NAME_BYTES));
 	PreventCommandIfReadOnly("INSERT");
 	privileges_require("_alert", ACL_INSERT, NULL);
 	alert->settings_level = NewGUCNestLevel();
@@ -91,24 +92,10 @@ alert_create(const Alert *alert)
 					   " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)"
 					   " ON CONFLICT DO NOTHING",
 					   alert->name, values, lengthof(values)) == 0)
-		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
-				errmsg("alert \"%s\" already exists", alert->name),
-				errhint("Give another name, or call drop_alert first."));
+		catalog_refuse_taken(&alerts, alert->name, "Give another name, or call drop_alert first.");
 
 	/* An earlier owner of the name could have left rows, which would pass for this alert's. */
 	delete_rows(alert->name);
-}
-
-static void
-report_missing(const char *name)
-{
-	List *alerts =
-		query_texts("SELECT alert FROM eventmine._alert WHERE alert <> $1 ORDER BY 1", name);
-
-	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-			errmsg("alert %s does not exist", excerpt_quoted(value_of_string(name))),
-			alerts == NIL ? errhint("There is none yet. create_alert makes one.")
-						  : errhint("The alerts are: %s.", names_for_message(alerts)));
 }
 
 /* The first column must be the owner. */
@@ -118,7 +105,7 @@ own_row(QueryCursor *cursor, const char *name, bool allows_superuser)
 	const TupleTableSlot *row = query_next(cursor);
 
 	if (row == NULL)
-		report_missing(name);
+		catalog_refuse_missing(&alerts, name);
 	if (DatumGetInt64(row->tts_values[0]) != GetUserId() && !(allows_superuser && superuser()))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("must be the owner of alert \"%s\"", name),
@@ -145,7 +132,7 @@ lock_own(const char *name, bool allows_superuser)
 	query_close(cursor);
 	PopActiveSnapshot();
 	if (query_run("SELECT FROM eventmine._alert" THE_ALERT " FOR UPDATE", name) == 0)
-		report_missing(name);
+		catalog_refuse_missing(&alerts, name);
 }
 
 void

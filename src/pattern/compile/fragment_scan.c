@@ -5,6 +5,7 @@
 #include "parser/scansup.h"
 #include "utils/builtins.h"
 
+#include "base/datum/json_scalar.h"
 #include "pattern/compile/fragment.h"
 #include "pattern/compile/slots.h"
 #include "pattern/syntax/tokens.h"
@@ -232,10 +233,8 @@ static Reference
 read_percentage(Tokens *tokens)
 {
 	Reference reference = {.place = tokens->start};
-	Datum number = DirectFunctionCall3(numeric_in, CStringGetDatum(tokens_text(tokens)),
-									   ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
-	Datum hundredth = DirectFunctionCall3(numeric_in, CStringGetDatum("0.01"),
-										  ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+	Datum number = numeric_of_text(tokens_text(tokens));
+	Datum hundredth = numeric_of_text("0.01");
 
 	reference.percentage =
 		(Node *) makeConst(NUMERICOID, -1, InvalidOid, -1,

@@ -18,6 +18,7 @@
  */
 #include "postgres.h"
 
+#include "base/containers/number_order.h"
 #include "engine/exec/row_groups.h"
 #include "engine/exec/row_sort.h"
 #include "process/object/large_events.h"
@@ -204,13 +205,6 @@ add_neighbours(Relater *relater, const Neighbours *header)
 	}
 }
 
-static int
-compare_ranks(const void *x, const void *y, void *unused)
-{
-	return (*(const uint32 *) x > *(const uint32 *) y) -
-		   (*(const uint32 *) x < *(const uint32 *) y);
-}
-
 /* The row's key is the ranks of the object's large events. */
 static void
 add_for_trie(Relater *relater, RowSort *sorted, uint32 type, uint32 rank_count)
@@ -218,7 +212,7 @@ add_for_trie(Relater *relater, RowSort *sorted, uint32 type, uint32 rank_count)
 	const Dictionary *neighbours = &relater->neighbours;
 	Value ranks = {.data = (const char *) relater->ranks, .length = rank_count * sizeof(uint32)};
 
-	qsort_interruptible(relater->ranks, rank_count, sizeof(uint32), compare_ranks, NULL);
+	numbers_sort(relater->ranks, rank_count);
 
 	Neighbour *listed = keyed_row_body(
 		row_sort_add(sorted, ranks, ((Size) neighbours->count + 1) * sizeof(Neighbour), 0));
@@ -394,9 +388,9 @@ compare_relations(const void *x, const void *y, void *unused)
 {
 	const TypeRelation *a = x;
 	const TypeRelation *b = y;
-	int order = compare_ranks(&a->type_a, &b->type_a, NULL);
+	int order = compare_numbers(&a->type_a, &b->type_a, NULL);
 
-	return order != 0 ? order : compare_ranks(&a->type_b, &b->type_b, NULL);
+	return order != 0 ? order : compare_numbers(&a->type_b, &b->type_b, NULL);
 }
 
 static TypeRelation *

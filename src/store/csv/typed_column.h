@@ -7,6 +7,7 @@
 #include "nodes/pg_list.h"
 
 #include "base/dates/date_text.h"
+#include "base/memory/value.h"
 #include "store/csv/csv_row.h"
 
 #define NULL_VALUES_HINT "Correct it, or list it in null_values if it stands for no value."
@@ -85,8 +86,7 @@ witness_note(Witness *first, const CsvField *value, unsigned long long line)
 static inline bool
 csv_field_is_word(const CsvField *value, const char *word)
 {
-	return value->length == (int) strlen(word) &&
-		   pg_strncasecmp(value->text, word, value->length) == 0;
+	return value_is_in_any_case((Value){.data = value->text, .length = value->length}, word);
 }
 
 static inline bool

@@ -4,9 +4,9 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "base/datum/json_scalar.h"
 #include "base/text/label.h"
 #include "store/lineage/flow_map.h"
-#include "store/xes/json_scalar.h"
 #include "store/xes/xes_time.h"
 
 /* The text is in memory twice: in its buffer, which may be half empty, and as the result. */

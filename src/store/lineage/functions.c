@@ -9,6 +9,7 @@
 #include "utils/timestamp.h"
 
 #include "base/datum/instant.h"
+#include "base/datum/json_scalar.h"
 #include "engine/call/arguments.h"
 #include "engine/call/result.h"
 #include "engine/source/attribute.h"
@@ -18,7 +19,6 @@
 #include "store/lineage/import.h"
 #include "store/lineage/openlineage.h"
 #include "store/log/log_catalog.h"
-#include "store/xes/json_scalar.h"
 
 /* Refuses a caller who may not write the log before anything is read. */
 static const char *
@@ -28,18 +28,6 @@ argument_log_to_write(FunctionCallInfo fcinfo)
 
 	log_check_writable(&xes_logs, log);
 	return log;
-}
-
-static Datum
-counts_row(FunctionCallInfo fcinfo, uint64 first, uint64 runs)
-{
-	ResultSet *result = result_begin(fcinfo);
-
-	result_begin_row(result);
-	result_bigint(result, first);
-	result_bigint(result, runs);
-	result_end_row(result);
-	return (Datum) 0;
 }
 
 SQL_FUNCTION(eventmine_import_openlineage);
@@ -61,7 +49,7 @@ eventmine_import_openlineage(PG_FUNCTION_ARGS)
 
 	MemoryContextSwitchTo(caller);
 	budget_destroy(budget);
-	return counts_row(fcinfo, counts.events, counts.runs);
+	return result_counts(fcinfo, 2, (uint64[]){counts.events, counts.runs});
 }
 
 SQL_FUNCTION(eventmine_import_dbt);
@@ -80,7 +68,7 @@ eventmine_import_dbt(PG_FUNCTION_ARGS)
 
 	MemoryContextSwitchTo(caller);
 	budget_destroy(budget);
-	return counts_row(fcinfo, counts.steps, counts.runs);
+	return result_counts(fcinfo, 2, (uint64[]){counts.steps, counts.runs});
 }
 
 static Flow *

@@ -31,7 +31,7 @@ import_batch(const char *log, LineageBatch *batch)
 	NewCounts counts;
 
 	if (!log_lock_or_claim(log))
-		log_writer_end_without_file(log_writer_create(log, date_text_zone("UTC"), batch->budget));
+		log_writer_end_without_file(log_writer_create(log, date_text_utc(), batch->budget));
 
 	/* This snapshot has the rows of whoever held the lock before. */
 	CommandCounterIncrement();

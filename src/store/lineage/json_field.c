@@ -22,17 +22,14 @@ json_field_string(const JsonInput *object, const char *key)
 TimestampTz
 json_field_time(const JsonInput *input)
 {
-	static pg_tz *utc = NULL;
 	Value written = value_of_string(json_input_string(input));
 	DateText date;
 
-	if (utc == NULL)
-		utc = date_text_zone("UTC");
 	if (!date_text_read(&date, written.data, (int) written.length) || !date.is_iso || !date.fits)
 		json_input_refuse(input,
 						  psprintf("must be an ISO 8601 time, not %s", excerpt_quoted(written)));
 
-	TimestampTz time = date_text_value(&date, YEAR_FIRST, utc) - date.is_rounded_up;
+	TimestampTz time = date_text_value(&date, YEAR_FIRST, date_text_utc()) - date.is_rounded_up;
 
 	if (!xes_can_spell_time(time))
 		json_input_refuse(input, "must be in the years 1 to 9999");

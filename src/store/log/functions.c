@@ -29,13 +29,7 @@ argument_log(FunctionCallInfo fcinfo)
 static Datum
 counts_row(FunctionCallInfo fcinfo, LogCounts counts)
 {
-	ResultSet *result = result_begin(fcinfo);
-
-	result_begin_row(result);
-	result_bigint(result, counts.traces);
-	result_bigint(result, counts.events);
-	result_end_row(result);
-	return (Datum) 0;
+	return result_counts(fcinfo, 2, (uint64[]){counts.traces, counts.events});
 }
 
 static Datum
@@ -86,7 +80,7 @@ eventmine_create_log(PG_FUNCTION_ARGS)
 	const char *log = argument_log(fcinfo);
 
 	log_claim_with_rows(log);
-	log_writer_end_without_file(log_writer_create(log, date_text_zone("UTC"), budget_create()));
+	log_writer_end_without_file(log_writer_create(log, date_text_utc(), budget_create()));
 	PG_RETURN_VOID();
 }
 

@@ -8,7 +8,6 @@
 #include "access/genam.h"
 #include "access/table.h"
 #include "access/tableam.h"
-#include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "commands/sequence.h"
 #include "miscadmin.h"
@@ -45,19 +44,13 @@ typedef struct IdIndex
 	AttrNumber column;
 } IdIndex;
 
-static Oid
-relation_named(const char *name)
-{
-	return get_relname_relid(name, get_namespace_oid("eventmine", false));
-}
-
 static IdIndex
 open_index(const char *table, const char *index, const char *column)
 {
-	IdIndex opened = {.table = table_open(relation_named(table), AccessShareLock)};
+	IdIndex opened = {.table = table_open(own_relation_id(table), AccessShareLock)};
 
-	if (OidIsValid(relation_named(index)))
-		opened.index = index_open(relation_named(index), AccessShareLock);
+	if (OidIsValid(own_relation_id(index)))
+		opened.index = index_open(own_relation_id(index), AccessShareLock);
 	opened.column = get_attnum(RelationGetRelid(opened.table), column);
 	return opened;
 }
@@ -107,7 +100,7 @@ note_entered(const char *table, const char *index, const char *column, int64 *hi
 static void
 note_stored(const char *new_log, int64 *highest_case, int64 *highest_event)
 {
-	Relation logs = table_open(relation_named("_log"), AccessShareLock);
+	Relation logs = table_open(own_relation_id("_log"), AccessShareLock);
 	IdIndex traces = open_index("_trace", "_trace_pkey", "case_id");
 	IdIndex events = open_index("_event", "_event_pkey", "id");
 	SysScanDesc scan = systable_beginscan(logs, InvalidOid, false, GetActiveSnapshot(), 0, NULL);
@@ -179,7 +172,7 @@ catch_up(Oid sequence, int64 highest)
 IdSequences
 id_sequences_open(const char *new_log)
 {
-	IdSequences sequences = {relation_named("_case_id_seq"), relation_named("_event_id_seq")};
+	IdSequences sequences = {own_relation_id("_case_id_seq"), own_relation_id("_event_id_seq")};
 	int64 highest_case = 0;
 	int64 highest_event = 0;
 

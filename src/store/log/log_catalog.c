@@ -6,13 +6,12 @@
 
 #include "base/table/privileges.h"
 #include "base/table/query.h"
-#include "base/text/names.h"
 #include "store/log/log_catalog.h"
 
 #define INSERT_LOG "INSERT INTO eventmine.%s AS stored (log) VALUES ($1) ON CONFLICT (log) "
 #define DELETE_LOG "DELETE FROM eventmine._log WHERE log = $1"
 
-const LogKind xes_logs = {"_log", "log", "import_xes"};
+const Catalog xes_logs = {"_log", "log", "log", "import_xes"};
 
 /*
  * Runs the statement on each table that holds the contents of logs, and adds up the rows. An
@@ -43,39 +42,32 @@ delete_contents(const char *log)
 	return run_on_contents("DELETE FROM", "WHERE log = $1", log);
 }
 
-static bool
-is_name(const char *log)
-{
-	return *log != '\0' && strlen(log) <= MAX_LOG_NAME_BYTES;
-}
-
 void
-log_check_writable(const LogKind *kind, const char *log)
+log_check_writable(const Catalog *kind, const char *log)
 {
-	if (!is_name(log))
+	if (!catalog_is_name(log))
 		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
-				errmsg("log must be a name of 1 to %d bytes", MAX_LOG_NAME_BYTES),
+				errmsg("log must be a name of 1 to %d bytes", CATALOG_MAX_NAME_BYTES),
 				errhint("The log's name is the first argument."));
 	PreventCommandIfReadOnly("INSERT");
 	privileges_require(kind->table, ACL_INSERT, log);
 }
 
 static void
-lock_or_insert(const LogKind *kind, const char *log)
+lock_or_insert(const Catalog *kind, const char *log)
 {
 	query_run(psprintf(INSERT_LOG "DO UPDATE SET events = stored.events", kind->table), log);
 }
 
 static void
-insert_new(const LogKind *kind, const char *log, const char *hint)
+insert_new(const Catalog *kind, const char *log, const char *hint)
 {
 	if (query_run(psprintf(INSERT_LOG "DO NOTHING", kind->table), log) == 0)
-		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
-				errmsg("%s \"%s\" already exists", kind->noun, log), errhint("%s", hint));
+		catalog_refuse_taken(kind, log, hint);
 }
 
 void
-log_claim_row(const LogKind *kind, const char *log, bool replace)
+log_claim_row(const Catalog *kind, const char *log, bool replace)
 {
 	log_check_writable(kind, log);
 	if (replace)
@@ -112,17 +104,6 @@ log_lock_or_claim(const char *log)
 }
 
 void
-log_report_missing(const LogKind *kind, const char *log)
-{
-	List *logs = query_texts(psprintf("SELECT log FROM eventmine.%s ORDER BY 1", kind->table), log);
-
-	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-			errmsg("%s \"%s\" does not exist", kind->noun, log),
-			logs == NIL ? errhint("There is no %s yet. %s stores one.", kind->noun, kind->importer)
-						: errhint("The %ss are: %s.", kind->noun, names_for_message(logs)));
-}
-
-void
 log_drop(const char *log)
 {
 	PreventCommandIfReadOnly("DELETE");
@@ -134,19 +115,19 @@ log_drop(const char *log)
 	 * The model's tables may have rows under this name although no log has it. Writing the log's
 	 * row locks the name, so that the rows of a log that another session is making are not deleted.
 	 */
-	if (logs == 0 && is_name(log))
+	if (logs == 0 && catalog_is_name(log))
 	{
 		lock_or_insert(&xes_logs, log);
 		query_run(DELETE_LOG, log);
 	}
 	if (logs + delete_contents(log) == 0)
-		log_report_missing(&xes_logs, log);
+		catalog_refuse_missing(&xes_logs, log);
 }
 
 void
-log_require(const LogKind *kind, const char *log)
+log_require(const Catalog *kind, const char *log)
 {
 	privileges_require(kind->table, ACL_SELECT, log);
 	if (!query_texts(psprintf("SELECT log FROM eventmine.%s WHERE log = $1", kind->table), log))
-		log_report_missing(kind, log);
+		catalog_refuse_missing(kind, log);
 }

@@ -5,28 +5,19 @@
 #ifndef EVENTMINE_LOG_CATALOG_H
 #define EVENTMINE_LOG_CATALOG_H
 
-#define MAX_LOG_NAME_BYTES 255
-
-/* Each kind has names of its own. */
-typedef struct LogKind
-{
-	const char *table;
-	const char *noun;     /* for messages */
-	const char *importer; /* likewise */
-} LogKind;
+#include "base/table/catalog.h"
 
 /* Logs of traces, with their pipeline models. */
-extern const LogKind xes_logs;
+extern const Catalog xes_logs;
 
 /* Raises an error unless a log can have this name, and the caller may write it. */
-extern void log_check_writable(const LogKind *kind, const char *log);
+extern void log_check_writable(const Catalog *kind, const char *log);
 
 /* Makes the log's row. With `replace`, locks the one that is there. */
-extern void log_claim_row(const LogKind *kind, const char *log, bool replace);
+extern void log_claim_row(const Catalog *kind, const char *log, bool replace);
 
 /* Raises an error unless the calling statement may read the log. */
-extern void log_require(const LogKind *kind, const char *log);
-extern void log_report_missing(const LogKind *kind, const char *log);
+extern void log_require(const Catalog *kind, const char *log);
 
 /* The rest is for xes_logs. This makes the row, and with `replace` empties the log of that name. */
 extern void log_claim(const char *log, bool replace);

@@ -329,7 +329,7 @@ try_type(XesNode *node, XesType type)
 	char spelt[XES_TIME_BYTES];
 
 	tried.type = type;
-	if (!xes_read_value(&tried, type == XES_DATE ? date_text_zone("UTC") : NULL))
+	if (!xes_read_value(&tried, type == XES_DATE ? date_text_utc() : NULL))
 		return false;
 
 	/* The views have one spelling for a date, so any other was a string. */

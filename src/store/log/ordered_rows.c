@@ -251,8 +251,7 @@ ordered_rows_next(OrderedRows *rows)
 	if (!rows->begins_case)
 		refuse_tie(rows, (const KeyedRow *) rows->previous.data);
 	row_block_clear(&rows->previous);
-	memcpy(row_block_append(&rows->previous, rows->scan->scratch.budget, rows->event->size),
-		   rows->event, rows->event->size);
+	(void) row_block_add_copy(&rows->previous, rows->scan->scratch.budget, rows->event);
 	return true;
 }
 

@@ -89,7 +89,7 @@ would_fill_role(const TableColumns *table, const XesNode *member)
 	if (strcmp(member->key, XES_NAME_KEY) == 0)
 		return table->request->activity != NULL;
 	return table->has_time && strcmp(member->key, XES_TIME_KEY) == 0 &&
-		   xes_time_of(member, date_text_zone("UTC"), &unused);
+		   xes_time_of(member, date_text_utc(), &unused);
 }
 
 /*

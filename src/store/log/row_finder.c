@@ -1,18 +1,18 @@
 #include "postgres.h"
 
-#include "catalog/namespace.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "base/table/query.h"
 #include "store/log/row_finder.h"
 
 RowFinder
 row_finder_open(const char *table, const char *log)
 {
-	Oid relation = get_relname_relid(table, get_namespace_oid("eventmine", false));
+	Oid relation = own_relation_id(table);
 
 	return (RowFinder){key_lookup_create(get_rel_type_id(relation), TEXTOID),
 					   CStringGetTextDatum(log)};

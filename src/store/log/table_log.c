@@ -183,7 +183,7 @@ table_log_store(const char *log, TraceRequest request, bool replace)
 		(AttributeReader){.table = &table.columns,
 						  .origin = log_origin_open(origins, table.rows->fields, column_count,
 													replace ? log : NULL, budget)};
-	table.writer = log_writer_create(log, date_text_zone("UTC"), budget);
+	table.writer = log_writer_create(log, date_text_utc(), budget);
 	progress_phase(table.rows->progress, "storing the log", "events");
 	for (bool has_row = ordered_rows_next(table.rows); has_row;)
 		has_row = store_trace(&table);

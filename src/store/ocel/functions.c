@@ -14,14 +14,7 @@
 static Datum
 counts_row(FunctionCallInfo fcinfo, OcelCounts counts)
 {
-	ResultSet *result = result_begin(fcinfo);
-
-	result_begin_row(result);
-	result_bigint(result, counts.events);
-	result_bigint(result, counts.objects);
-	result_bigint(result, counts.links);
-	result_end_row(result);
-	return (Datum) 0;
+	return result_counts(fcinfo, 3, (uint64[]){counts.events, counts.objects, counts.links});
 }
 
 static Datum

@@ -223,8 +223,7 @@ begin_tie_check(LinkLog *log)
 	if (first && rows_compare_keys(&rows->event_order, first, rows->event) == 0)
 		return;
 	row_block_clear(&log->first_tied);
-	memcpy(row_block_append(&log->first_tied, log->budget, rows->event->size), rows->event,
-		   rows->event->size);
+	(void) row_block_add_copy(&log->first_tied, log->budget, rows->event);
 	if (first)
 	{
 		name_set_free(&log->tied_objects);

@@ -26,7 +26,7 @@
 #define PAUSES 50
 #define PAUSE_MS 20
 
-const LogKind ocel_logs = {"_ocel_log", "object-centric log", "import_ocel"};
+const Catalog ocel_logs = {"_ocel_log", "log", "object-centric log", "import_ocel"};
 
 const char *
 ocel_table_name(OcelTable table)
@@ -69,7 +69,7 @@ ocel_drop(const char *log)
 	PreventCommandIfReadOnly("DELETE");
 	privileges_require(ocel_logs.table, ACL_DELETE, log);
 	if (query_run("DELETE FROM eventmine._ocel_log WHERE log = $1", log) == 0)
-		log_report_missing(&ocel_logs, log);
+		catalog_refuse_missing(&ocel_logs, log);
 	delete_contents(log);
 }
 

@@ -6,7 +6,7 @@
 
 #include "store/log/log_catalog.h"
 
-extern const LogKind ocel_logs;
+extern const Catalog ocel_logs;
 
 /* The tables that hold a log's contents. */
 typedef enum OcelTable

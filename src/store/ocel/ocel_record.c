@@ -98,8 +98,8 @@ TimestampTz
 ocel_value_time(const OcelHead *head, Value written, pg_tz *zone)
 {
 	/* NaT is what pandas prints for a missing time. */
-	if (value_is_blank(written) || ocel_is_word(blank_trim(written), "0") ||
-		ocel_is_word(written, "NaT"))
+	if (value_is_blank(written) || value_is_in_any_case(blank_trim(written), "0") ||
+		value_is_in_any_case(written, "NaT"))
 		return OCEL_EPOCH;
 	return read_time(head, written, zone);
 }

@@ -140,7 +140,7 @@ ocel_value_read(Value written, OcelValueType type, pg_tz *zone, JsonbValue *valu
 	TimestampTz time;
 	bool truth;
 
-	if (trimmed.length == 0 || ocel_is_word(trimmed, "NaN"))
+	if (trimmed.length == 0 || value_is_in_any_case(trimmed, "NaN"))
 	{
 		value->type = jbvNull;
 		return OCEL_UNTYPED;

@@ -7,7 +7,7 @@
 #include "pgtime.h"
 
 #include "base/datum/instant.h"
-#include "store/xes/json_scalar.h"
+#include "base/datum/json_scalar.h"
 #include "store/xes/xes_time.h"
 
 /* The time of a first value: the start of 1970 in UTC. */
@@ -40,13 +40,5 @@ extern OcelValueType ocel_value_read(Value written, OcelValueType type, pg_tz *z
 
 /* Returns false if the text is no time that an export can write again. */
 extern bool ocel_time_read(Value written, pg_tz *zone, TimestampTz *time);
-
-/* Ignores the case of ASCII letters. */
-static inline bool
-ocel_is_word(Value written, const char *word)
-{
-	return written.length == strlen(word) &&
-		   pg_strncasecmp(written.data, word, written.length) == 0;
-}
 
 #endif

@@ -51,7 +51,7 @@ is_attribute(Value name)
 		"ocel:type", "ocel:activity", "ocel:timestamp",     "ocel:field", "@@cumcount"};
 
 	for (Size i = 0; i < lengthof(others); i++)
-		if (ocel_is_word(name, others[i]))
+		if (value_is_in_any_case(name, others[i]))
 			return false;
 	return true;
 }
@@ -81,7 +81,7 @@ static int
 find_column(const SqliteLog *log, const char *name)
 {
 	for (int i = 0; i < log->column_count; i++)
-		if (ocel_is_word(log->columns[i].name, name))
+		if (value_is_in_any_case(log->columns[i].name, name))
 			return i;
 	return NO_COLUMN;
 }
@@ -170,7 +170,7 @@ add_value(SqliteLog *log, const OcelHead *head, int column, TimestampTz ts, bool
 
 	/* SQLite has only 0 and 1 for truth values. Blank text of any type but string is null. */
 	if (is_number && type == OCEL_BOOLEAN)
-		is_number = !ocel_is_word(written, "0") && !ocel_is_word(written, "1");
+		is_number = !value_is_in_any_case(written, "0") && !value_is_in_any_case(written, "1");
 	if (written.data || has_changed)
 		ocel_spool_add_value(log->spool, head, log->columns[column].name, ts, written,
 							 is_number || written.data == NULL ? OCEL_FLOAT : type);

@@ -52,12 +52,6 @@ xml_field_named(const char *name)
 	return field;
 }
 
-static inline bool
-is(Value name, const char *word)
-{
-	return name.length == strlen(word) && memcmp(name.data, word, name.length) == 0;
-}
-
 static inline Value
 either(Value first, Value second)
 {
@@ -86,7 +80,7 @@ pass_over_other_fields(OcelSpool *spool, const XmlNode *node)
 static bool
 is_list(const XmlNode *node)
 {
-	return node->children || is(node->tag, "list") || is(node->tag, "container");
+	return node->children || value_is(node->tag, "list") || value_is(node->tag, "container");
 }
 
 /* A list whose keys all differ is an object. Any other is an array, which keeps keys that vary. */
@@ -186,10 +180,10 @@ key_of(const XmlNode *node)
 static void
 add_keyed_parts(OcelSpool *spool, const OcelHead *head, const XmlNode *node, Value key)
 {
-	if (is(key, "omap"))
+	if (value_is(key, "omap"))
 		for_each_child(link, node)
 			ocel_spool_add_link(spool, head, OCEL_LINK, written_value(link), (Value){0});
-	else if (is(key, "vmap") || is(key, "ovmap"))
+	else if (value_is(key, "vmap") || value_is(key, "ovmap"))
 		for_each_child(value, node)
 			add_keyed_value(spool, head, value);
 	else
@@ -200,16 +194,16 @@ add_keyed_parts(OcelSpool *spool, const OcelHead *head, const XmlNode *node, Val
 static void
 add_part(OcelSpool *spool, OcelHead head, const XmlNode *node)
 {
-	bool is_link =
-		is(node->tag, "relationship") || is(node->tag, "object") || is(node->tag, "relobj");
+	bool is_link = value_is(node->tag, "relationship") || value_is(node->tag, "object") ||
+				   value_is(node->tag, "relobj");
 
 	head.place.number = node->line;
-	if (is_link || is(node->tag, "attribute"))
+	if (is_link || value_is(node->tag, "attribute"))
 		pass_over_other_fields(spool, node);
 	if (is_link)
 		ocel_spool_add_link(spool, &head, OCEL_LINK, node->fields[XML_OBJECT_ID],
 							either(node->fields[XML_QUALIFIER], node->fields[XML_RELATIONSHIP]));
-	else if (!is(node->tag, "attribute"))
+	else if (!value_is(node->tag, "attribute"))
 		pass_over(spool, node, node->tag);
 	else if (node->children)
 		ocel_refuse(&head, "has an <attribute> with elements inside it",
@@ -229,11 +223,11 @@ head_field(const XmlNode *child, OcelHead *head, Value *time)
 	Value key = key_of(child);
 	bool is_event = head->kind == OCEL_EVENT;
 
-	if (is(key, "id"))
+	if (value_is(key, "id"))
 		return &head->id;
-	if (is(key, is_event ? "activity" : "type"))
+	if (value_is(key, is_event ? "activity" : "type"))
 		return &head->type;
-	return is_event && is(key, "timestamp") ? time : NULL;
+	return is_event && value_is(key, "timestamp") ? time : NULL;
 }
 
 static void
@@ -260,8 +254,8 @@ add_record(OcelSpool *spool, XmlSection section, const XmlNode *item)
 		head.ts = ocel_event_time(&head, time, spool->zone);
 	for_each_child(child, item)
 	{
-		if (is(child->tag, "attributes") || is(child->tag, "objects") ||
-			is(child->tag, "relationships"))
+		if (value_is(child->tag, "attributes") || value_is(child->tag, "objects") ||
+			value_is(child->tag, "relationships"))
 			for_each_child(part, child)
 				add_part(spool, head, part);
 		else if (key_of(child).data == NULL)
@@ -298,9 +292,9 @@ declare_attributes(OcelSpool *spool, OcelKind kind, Value type, const XmlNode *p
 	for_each_child(child, parent)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (is(child->tag, "attributes"))
+		if (value_is(child->tag, "attributes"))
 			declare_attributes(spool, kind, type, child);
-		else if (is(child->tag, "attribute"))
+		else if (value_is(child->tag, "attribute"))
 			ocel_types_attribute(&spool->types, kind, type, declared_name(child))->declared =
 				ocel_value_type_named(child->fields[XML_TYPE]);
 		else

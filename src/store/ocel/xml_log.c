@@ -148,18 +148,6 @@ on_text(void *state, const char *piece, int length)
 	kept->length += length;
 }
 
-static Size
-read_bytes(void *state, char *buffer, Size size)
-{
-	return byte_stream_read(((XmlLog *) state)->bytes, buffer, size);
-}
-
-static unsigned long long
-find_line(const void *state)
-{
-	return xml_reader_line(((const XmlLog *) state)->reader);
-}
-
 void
 xml_log_read(OcelSpool *spool, Value file)
 {
@@ -172,9 +160,9 @@ xml_log_read(OcelSpool *spool, Value file)
 	log->per_item =
 		AllocSetContextCreate(budget->context, "eventmine item", ALLOCSET_DEFAULT_SIZES);
 	log->reader = xml_reader_create(budget, &format, log);
-	log->bytes = byte_stream_open(budget, file.data, file.length, (LineFinder){find_line, log});
+	log->bytes = xml_reader_open(log->reader, file.data, file.length);
 	arena_init(&log->arena, budget);
-	xml_reader_run(log->reader, read_bytes, log, false);
+	xml_reader_run(log->reader, log->bytes);
 	if (!log->has_events)
 		refuse_as_other("no <events>", "Read an XES log with import_xes.");
 	arena_free(&log->arena);

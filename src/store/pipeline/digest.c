@@ -147,7 +147,7 @@ respelt(ModelDigest *digest, const char *written)
 		XesNode *node = xes_node(&digest->respelt, types[i], "key", written);
 		XesList stored = {0};
 
-		if (!xes_read_value(node, date_text_zone("UTC")))
+		if (!xes_read_value(node, date_text_utc()))
 			continue;
 
 		XesJson json = xes_json_from_nodes(node, NULL, 0, NULL, digest->budget);

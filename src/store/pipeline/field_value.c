@@ -3,8 +3,8 @@
 #include "utils/builtins.h"
 #include "utils/numeric.h"
 
+#include "base/datum/json_scalar.h"
 #include "store/pipeline/field_value.h"
-#include "store/xes/json_scalar.h"
 #include "store/xes/xes_value.h"
 
 #define DIGITS "0123456789"

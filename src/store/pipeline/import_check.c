@@ -106,8 +106,8 @@ refill(Checker *checker)
 		model_has_run_details() &&
 		query_texts("SELECT log FROM eventmine._log WHERE log = $1 AND has_run_details",
 					checker->log) != NIL;
-	PipelineFiller *filler = pipeline_fill_begin(checker->log, date_text_zone("UTC"),
-												 has_run_details, checker->digest, checker->budget);
+	PipelineFiller *filler = pipeline_fill_begin(checker->log, date_text_utc(), has_run_details,
+												 checker->digest, checker->budget);
 	QueryCursor *traces = query_open(TRACES_SQL, checker->log);
 	QueryCursor *events = query_open(EVENTS_SQL("case_id > 0"), checker->log);
 	QueryCursor *outside = query_open(EVENTS_SQL("case_id = 0"), checker->log);

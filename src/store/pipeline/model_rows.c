@@ -1,14 +1,14 @@
 #include "postgres.h"
 
-#include "catalog/namespace.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "base/datum/json_scalar.h"
+#include "base/table/query.h"
 #include "store/pipeline/model_rows.h"
-#include "store/xes/json_scalar.h"
 
 void
 model_rows_init(ModelRows *rows, const char *log, const char *table, const RowColumn *columns,
@@ -35,8 +35,7 @@ model_rows_init(ModelRows *rows, const char *log, const char *table, const RowCo
 bool
 model_has_run_details(void)
 {
-	return OidIsValid(
-		get_relname_relid("step_phase_data_source", get_namespace_oid("eventmine", false)));
+	return OidIsValid(own_relation_id("step_phase_data_source"));
 }
 
 void

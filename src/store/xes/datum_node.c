@@ -6,9 +6,9 @@
 #include "utils/lsyscache.h"
 
 #include "base/datum/instant.h"
+#include "base/datum/json_scalar.h"
 #include "base/file/xml_reader.h"
 #include "store/xes/datum_node.h"
-#include "store/xes/json_scalar.h"
 #include "store/xes/xes_value.h"
 
 /*

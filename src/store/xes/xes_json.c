@@ -5,7 +5,7 @@
 #include "miscadmin.h"
 #include "utils/numeric.h"
 
-#include "store/xes/json_scalar.h"
+#include "base/datum/json_scalar.h"
 #include "store/xes/xes_json.h"
 #include "store/xes/xes_keys.h"
 #include "store/xes/xes_time.h"

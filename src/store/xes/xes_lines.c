@@ -53,7 +53,7 @@ read_tag(Arena *arena, const char *name, const char *end)
 			node->value = unescaped(arena, quote + 1, closing, &node->value_length);
 		at = Min(closing + 1, end);
 	}
-	if (node->value && !xes_read_value(node, node->type == XES_DATE ? date_text_zone("UTC") : NULL))
+	if (node->value && !xes_read_value(node, node->type == XES_DATE ? date_text_utc() : NULL))
 		node->type = XES_STRING;
 	return node;
 }

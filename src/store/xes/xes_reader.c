@@ -419,16 +419,12 @@ on_text(void *state, const char *piece, int length)
 		}
 }
 
-static Size
-read_bytes(void *state, char *buffer, Size size)
-{
-	return byte_stream_read(((XesReader *) state)->bytes, buffer, size);
-}
-
 static void
 parse(void *state)
 {
-	xml_reader_run(((XesReader *) state)->xml, read_bytes, state, false);
+	XesReader *reader = state;
+
+	xml_reader_run(reader->xml, reader->bytes);
 }
 
 static void
@@ -438,12 +434,6 @@ explain_failure(void *state)
 
 	byte_stream_check_rest(reader->bytes);
 	signature_refuse_for_xes(reader->bytes);
-}
-
-static unsigned long long
-find_line(const void *reader)
-{
-	return xml_reader_line(((const XesReader *) reader)->xml);
 }
 
 void
@@ -465,7 +455,7 @@ xes_read(Budget *budget, const char *data, Size length, pg_tz *zone, const XesHa
 		arena_init(&reader->header_only[depth].arena, budget);
 	initStringInfo(&reader->header);
 	reader->xml = xml_reader_create(budget, &format, reader);
-	reader->bytes = byte_stream_open(budget, data, length, (LineFinder){find_line, reader});
+	reader->bytes = xml_reader_open(reader->xml, data, length);
 	progress_phase(reader->progress, "importing the log", "events");
 	parse_or_explain(parse, explain_failure, reader);
 	xes_strays_report(reader->kept, reader->left_out, reader->events > 0);

@@ -3,7 +3,7 @@
 #include "miscadmin.h"
 
 #include "base/dates/date_text.h"
-#include "store/xes/json_scalar.h"
+#include "base/datum/json_scalar.h"
 #include "store/xes/xes_lines.h"
 #include "store/xes/xes_stored.h"
 #include "store/xes/xes_value.h"
@@ -147,7 +147,7 @@ xes_stored_read(Arena *arena, const XesJson *json, XesList *nodes)
 		node->key = xes_copy_text(arena, key.val.string.val, node->key_length);
 		node->value_length = value.val.string.len;
 		node->value = xes_copy_text(arena, value.val.string.val, node->value_length);
-		if (!xes_read_value(node, type == XES_DATE ? date_text_zone("UTC") : NULL))
+		if (!xes_read_value(node, type == XES_DATE ? date_text_utc() : NULL))
 			report_damage();
 	}
 	for (pairs = pairs_of(json->verbatim); next_verbatim(&pairs, &value);)

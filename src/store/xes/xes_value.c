@@ -32,7 +32,7 @@ trim(const char *start, Size *length)
 static bool
 is_word(const char *start, Size length, const char *word)
 {
-	return length == strlen(word) && pg_strncasecmp(start, word, length) == 0;
+	return value_is_in_any_case((Value){.data = start, .length = length}, word);
 }
 
 bool
@@ -128,6 +128,6 @@ xes_is_local_time(const XesNode *node)
 {
 	TimestampTz times[2];
 
-	return node->type == XES_STRING && xes_time_of(node, date_text_zone("UTC"), &times[0]) &&
+	return node->type == XES_STRING && xes_time_of(node, date_text_utc(), &times[0]) &&
 		   xes_time_of(node, date_text_zone("+01:00"), &times[1]) && times[0] != times[1];
 }
