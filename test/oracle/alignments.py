@@ -2,11 +2,11 @@
 
 import json
 import random
-import unittest
 from collections import Counter
 
 from . import nets
-from .client import DatabaseTest, call_text, literal
+from .client import call_text, literal
+from .shared_database import SharedDatabaseTest
 
 
 def source_of(traces: list) -> str:
@@ -39,36 +39,7 @@ def random_costs(draw: random.Random, activities: str) -> dict:
     }
 
 
-class AlignmentTest(DatabaseTest):
-    """The classes of one file share a database."""
-
-    has_database = False
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        if not AlignmentTest.has_database:
-            AlignmentTest.has_database = True
-            unittest.addModuleCleanup(setattr, AlignmentTest, "has_database", False)
-            unittest.addModuleCleanup(cls.db.drop)
-            cls.db.create()
-            cls.db.run("CREATE EXTENSION eventmine")
-
-    def error_of(self, query: str, before: str = "") -> str:
-        """The error's whole text, or none. It is caught, since psql would end its session."""
-        return self.db.run(f"""{before}
-            CREATE FUNCTION pg_temp.error_of(query text) RETURNS text LANGUAGE plpgsql AS $$
-            DECLARE detail text; hint text; context text;
-            BEGIN
-                EXECUTE query;
-                RETURN '';
-            EXCEPTION WHEN OTHERS THEN
-                GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT,
-                    context = PG_EXCEPTION_CONTEXT;
-                RETURN concat_ws(' ', SQLERRM, detail, 'HINT:', hint,
-                                 substring(context FROM '^aligning.*?events'));
-            END $$;
-            SELECT pg_temp.error_of({literal(query)})""")
-
+class AlignmentTest(SharedDatabaseTest):
     def model(self, function: str, *arguments: object, **named: object) -> dict:
         return self.db.call(function, *arguments, **named)[0][0]
 

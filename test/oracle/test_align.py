@@ -140,7 +140,7 @@ class Align(AlignmentTest):
             (transition,) = (t for t in net["transitions"] if t.get("activity") == leaking)
             transition["produces"]["pile"] = 1
             aligning = call_text("align", source_of([["pay"]]), json.dumps(net))
-            self.assertIn(error, self.error_of(aligning), leaking)
+            self.assert_error(aligning, error)
 
     def test_a_wide_choice_in_a_loop_takes_little_memory(self):
         net = self.model(
@@ -214,5 +214,5 @@ class Align(AlignmentTest):
     def test_a_search_stops_at_max_memory(self):
         net = json.dumps(self.model("model_from_tree", nets.tree_text(wide_choices(40))))
         aligning = call_text("align", source_of(["a" * 41]), net)
-        error = self.error_of(aligning, "SET eventmine.max_memory = '4MB';")
-        self.assertRegex(error, "max_memory.*far from the model.*a variant of 41 events")
+        error = "(?s)max_memory.*far from the model.*a variant of 41 events"
+        self.assert_error(f"SET eventmine.max_memory = '4MB'; {aligning}", error)

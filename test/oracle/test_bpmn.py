@@ -41,8 +41,7 @@ class BpmnTest(AlignmentTest):
 
     def assert_refused(self, problem: str, diagram: Diagram, beside: str = "", **named: str):
         reading = call_text("model_from_bpmn", document(diagram.xml(), beside), **named)
-        with self.subTest(problem):
-            self.assertRegex(self.error_of(reading), problem)
+        self.assert_error(reading, f"(?s){problem}")
 
 
 class RandomDiagrams(BpmnTest):
@@ -287,7 +286,7 @@ class Refusals(BpmnTest):
             "model_from_bpmn('<pnml/>')": "model_from_pnml",
             "model_from_bpmn('orders.bpmn')": "pg_read",
         }.items():
-            self.assertRegex(self.error_of(f"SELECT eventmine.{call}"), f"HINT: .*{hint}", call)
+            self.assert_error(f"SELECT eventmine.{call}", f"HINT: .*{hint}")
 
 
 class Sizes(BpmnTest):

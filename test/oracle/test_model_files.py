@@ -6,10 +6,10 @@ import xml.etree.ElementTree as ET
 from functools import cache
 
 from . import nets
-from .alignments import AlignmentTest
 from .client import Database, SqlError, literal
 from .cpu import within_cpu_seconds
 from .diagrams import Diagram, validate_and_parse
+from .shared_database import SharedDatabaseTest
 
 ODD_NAMES = [
     "R&D <1> ]]> &amp; %s",
@@ -86,7 +86,7 @@ def pnml_call(tree) -> str:
     return f"eventmine.pnml_from_model(eventmine.model_from_tree({literal(nets.tree_text(tree))}))"
 
 
-class ModelFiles(AlignmentTest):
+class ModelFiles(SharedDatabaseTest):
     def values(self, expressions) -> list:
         return [rows[0][0] for rows in self.db.results([f"SELECT {e}" for e in expressions])]
 
@@ -221,8 +221,8 @@ class ModelFiles(AlignmentTest):
         }
         for name, reason in reasons.items():
             for call in bpmn_call, pnml_call:
-                self.assertRegex(self.error_of(f"SELECT {call(('->', 'a', name))}"), reason, name)
-        self.assertIn("line break at the start", self.error_of("SELECT " + pnml_call(" \na")))
+                self.assert_error(f"SELECT {call(('->', 'a', name))}", reason)
+        self.assert_error("SELECT " + pnml_call(" \na"), "line break at the start")
 
     def test_other_encodings(self) -> None:
         db = Database(f"{self.db.name}_encoded")
@@ -252,4 +252,4 @@ class ModelFiles(AlignmentTest):
     def test_the_file_counts_against_the_memory_limit(self) -> None:
         for call in bpmn_call, pnml_call:
             little = "SET eventmine.max_memory = '1MB';"
-            self.assertIn("max_memory", self.error_of(f"SELECT {call('&' * 300_000)}", little))
+            self.assert_error(f"{little} SELECT {call('&' * 300_000)}", "max_memory")

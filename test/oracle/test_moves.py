@@ -133,8 +133,8 @@ class OneTrace(AlignmentTest):
     def test_slips_of_spelling(self):
         net = self.tree(("->", "order", "pay"))
         costs = {"Pay": {"unexpected": 5}}
-        error = self.error_of(aligning([["order"]], net, costs, False), PATH)
-        self.assertIn('costs names "Pay", but the activity is spelt "pay"', error)
+        error = 'costs names "Pay", but the activity is spelt "pay"'
+        self.assert_error(PATH + aligning([["order"]], net, costs, False), error)
         both = aligning([["order", "Pay"]], net, costs | {"pay": {}}, False)
         self.assertEqual(self.db.rows(both, PATH)[0][1], 6)
         for traces, warnings in ([["x"], [], ["order", "Pay"]], 0), ([["Pay"], ["Order"]], 1):

@@ -185,8 +185,8 @@ class Quality(AlignmentTest):
 
     def test_too_many_markings_are_an_error(self):
         net = json.dumps(self.model("model_from_tree", nets.tree_text(wide_choices(24))))
-        error = self.error_of(call_text("model_quality", source_of(["a" * 24]), net))
-        self.assertIn("too many markings", error)
+        measuring = call_text("model_quality", source_of(["a" * 24]), net)
+        self.assert_error(measuring, "too many markings")
 
     def test_branches_that_are_alike_have_few_markings(self):
         self.assertEqual(self.measure(("+", *"a" * 24), ["a" * 24]), (1, 1, 1, 1, 1))
