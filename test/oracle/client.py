@@ -137,6 +137,13 @@ class Database:
             raise SqlError(messages)
         return messages.partition("ERROR:")[2].partition("ERROR:")[0]
 
+    def create_blind_collation(self) -> bool:
+        """Makes the collation blind, which ignores case. Without ICU it does not: returns False."""
+        has_icu = self.rows("SELECT FROM pg_collation WHERE collname = 'en-x-icu'") != []
+        blind = "(provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
+        self.run("CREATE COLLATION blind " + (blind if has_icu else 'FROM "C"'))
+        return has_icu
+
     def results(self, queries: Sequence[str], before: str = "") -> list[list[tuple]]:
         """Each query's rows in order, as tuples of JSON values, over one connection."""
         wrapped = [

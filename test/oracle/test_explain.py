@@ -203,10 +203,9 @@ class Explain(DatabaseTest):
         self.assertRegex(self.conditions(query)[0], r"^(NOT )?rush AND amount (>|<=) 500$")
 
     def test_the_same_rows_for_any_workers_and_order(self):
+        self.db.create_blind_collation()
         self.db.run("""
             SELECT setseed(0);
-            CREATE COLLATION blind
-                (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
             CREATE TABLE mixed AS
             SELECT *, CASE WHEN random() < 0.9 THEN exp(2 * random() + (supplier = 77)::int * 3
                 + (amount > 60 AND lower(team) = 'red')::int + (client = 'c3')::int * 2

@@ -13,8 +13,7 @@ SETUP = """
     CREATE DOMAIN price AS real;
     CREATE DOMAIN code AS varchar(9);
     CREATE DOMAIN document AS jsonb;
-    CREATE TYPE pair AS (a int, b int);
-    CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);"""
+    CREATE TYPE pair AS (a int, b int);"""
 
 SETTINGS = (
     "",
@@ -30,7 +29,6 @@ VALUES: dict[str, Sequence] = {
     "text": ["O'Brien", "'); DROP TABLE t; --", "a\\b", "1\n\x012", "", " ", "NULL", "Zoë", None],
     "code": ["007", "7", "7 "],
     "char(4)": [["a", "a  "], "b", " a"],
-    "text COLLATE blind": [["north", "NORTH", "North"], "south", "é"],
     "name": ["a", "B"],
     '"char"': ["a", "\\"],
     "boolean": ["t", "f", None],
@@ -140,6 +138,11 @@ class Types(DatabaseTest):
         for kind, values in VALUES.items():
             with self.subTest(kind):
                 self.check_values(kind, values)
+
+    def test_a_collation_that_ignores_case(self):
+        if not self.db.create_blind_collation():
+            self.skipTest("the server has no ICU")
+        self.check_values("text COLLATE blind", [["north", "NORTH", "North"], "south", "é"])
 
     def test_citext(self):
         if not self.db.rows("SELECT name FROM pg_available_extensions WHERE name = 'citext'"):

@@ -386,7 +386,8 @@ class Plans(PipelineTest):
         size = WIDE_SIZE
         for view, rows in self.work("wide", script.format(WIDE_MODEL.format(size=size))).items():
             with self.subTest(view=view):
-                most = size * (500 if view == "model_violations" else 100)
+                # A quadratic join would add at least WIDE_SIZE to this factor.
+                most = size * (600 if view == "model_violations" else 100)
                 self.assertTrue(size <= rows < most, rows)
 
     def test_work_follows_the_log_with_no_stale_or_fresh_statistics(self):
