@@ -106,8 +106,8 @@ report_missing(const Source *source, const char *written, const char *argument)
 	{
 		names = lappend(names, source->columns[column].name);
 		if (source->columns[column].is_trace)
-			more = " A function that reads cases takes a column of traces as its activity. For "
-				   "any other, list their events with trace_events() in a source query.";
+			more = " dfg(), align() and their like take a column of traces as activity. Patterns, "
+				   "episodes and store_log() need events, which trace_events() lists.";
 	}
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 			errmsg("attribute \"%s\" in %s does not exist", written, argument),

@@ -11,8 +11,7 @@
 #define SCRATCH_BYTES 8192
 #define PIECE_BYTES ((Size) 16 * 1024)
 
-/* A process keeps its first row that lacks a time under this type, so that the error can name it.
- */
+/* A process keeps its first row with no time under this type, so that the error can name it. */
 #define UNTIMED_TYPE (ANY_TYPE - 1)
 
 struct Input
