@@ -21,7 +21,9 @@ catalog_is_name(const char *name)
 }
 
 /* Its hint lists the names that the caller may see. */
-extern void catalog_refuse_missing(const Catalog *catalog, const char *name);
-extern void catalog_refuse_taken(const Catalog *catalog, const char *name, const char *hint);
+extern void catalog_refuse_missing(const Catalog *catalog, const char *name)
+	__attribute__((noreturn));
+extern void catalog_refuse_taken(const Catalog *catalog, const char *name, const char *hint)
+	__attribute__((noreturn));
 
 #endif
