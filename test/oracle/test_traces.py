@@ -444,7 +444,7 @@ class AsSource(SharedTest):
             ("t", {"case_id": "n", "activity": "step"}, '"step"'),
             ("t", {"case_id": "order_id"}, '"order_id"'),
             ("t", {"order_by": ["n"]}, "order_by does not apply to a source of traces"),
-            ("SELECT trace, 1 AS activity FROM t", {}, "takes a column of traces as its activity"),
+            ("SELECT trace, 1 AS activity FROM t", {}, "take a column of traces as activity"),
             ("t", {"ts": "n"}, "ts does not apply"),
         ]:
             self.assert_error(call_text("dfg", source, **named), error)
