@@ -114,7 +114,7 @@ class WorkingTime(TraceTest):
 
         for expression, error in [
             ("calendar('Berlin')", 'time_zone "Berlin" is not known'),
-            ("calendar('localtime')", 'time_zone "localtime" is not known'),
+            ("calendar('localtime')", "depends on the server's machine"),
             ("calendar('UTC', days => '{0,1}')", "0 in days is not a day"),
             ("calendar('UTC', holidays => '{NULL}')", "no element of holidays may be null"),
             ("calendar('UTC', holidays => '{infinity}')", "must not be infinite"),

@@ -305,9 +305,7 @@ date_text_zone(const char *name)
 	else if (!strpbrk(name, "0123456789") ||
 			 pg_strncasecmp(name, "Etc/GMT", strlen("Etc/GMT")) == 0)
 		zone = pg_tzset(name);
-
-	/* Where the server reads the system's zones, localtime is whichever that machine is set to. */
-	if (zone == NULL || !pg_tz_acceptable(zone) || pg_strcasecmp(name, "localtime") == 0)
+	if (zone == NULL || !pg_tz_acceptable(zone))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("time_zone \"%s\" is not known", name),
 				errhint("Give a name such as Europe/Berlin, or an offset such as +02:00."));

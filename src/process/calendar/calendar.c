@@ -18,6 +18,11 @@
 void
 calendar_set_zone(Calendar *calendar, const char *name)
 {
+	/* A stored calendar must mean the same on every server. */
+	if (pg_strcasecmp(name, "localtime") == 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("time_zone \"%s\" depends on the server's machine", name),
+				errhint("Give a name such as Europe/Berlin."));
 	calendar->zone = date_text_zone(name);
 	calendar->zone_name = name;
 }
